@@ -1,0 +1,3 @@
+add_subdirectory(temporal)
+add_library(d4r_engines INTERFACE)
+target_link_libraries(d4r_engines INTERFACE d4r_temporal)

@@ -1,0 +1,58 @@
+// An engine is a network with its front and back stages, loaded on one device. Threading: one thread at a
+// time for each object.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "engines/temporal/frame.h"
+#include "kernels/device/device.h"
+
+namespace d4r {
+
+// One stream of frames: its history and scratch memory. Must not outlive its engine.
+class EngineView {
+ public:
+  virtual ~EngineView() = default;
+
+  // Validates and enqueues one frame; allocates nothing. A refused frame enqueues nothing and keeps the
+  // history. All frames of a view go to one stream. `stage_ends` is empty, or has an event for each stage.
+  virtual absl::Status Enqueue(Stream& stream, const Frame& frame,
+                               std::span<const std::unique_ptr<Event>> stage_ends = {}) = 0;
+
+  virtual std::span<const std::string> stage_names() const = 0;
+  virtual size_t device_bytes() const = 0;
+  // Finished frames in which a value that was not finite, or negative, had to be replaced.
+  virtual uint32_t repaired_frames() const = 0;
+};
+
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  // Makes every allocation that the view will need.
+  virtual absl::StatusOr<std::unique_ptr<EngineView>> CreateView(const ViewDesc& desc) = 0;
+  // Of the weights.
+  virtual size_t device_bytes() const = 0;
+};
+
+struct EngineInfo {
+  std::string_view name;
+  std::string_view description;
+  std::string_view precision;
+};
+
+// The first is the default.
+std::span<const EngineInfo> ListEngines();
+
+// `name` is matched in any letter case. Reads `weights_dir`/<name in lower case>.safetensors.
+absl::StatusOr<std::unique_ptr<Engine>> LoadEngine(std::string_view name, Device& device,
+                                                   const std::filesystem::path& weights_dir);
+
+}  // namespace d4r

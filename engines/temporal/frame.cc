@@ -1,0 +1,94 @@
+#include "engines/temporal/frame.h"
+
+#include <algorithm>
+#include <cmath>
+#include <initializer_list>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "kernels/device/status.h"
+
+namespace d4r {
+namespace {
+
+using enum PixelFormat;
+
+std::string Describe(Extent size) { return absl::StrCat(size.width, "x", size.height); }
+
+template <typename... Parts>
+absl::Status Invalid(const Parts&... parts) {
+  return absl::InvalidArgumentError(absl::StrCat(parts...));
+}
+
+absl::Status ValidateRender(const char* field, Extent render, Extent output) {
+  if (render.width <= 0 || render.height <= 0) return Invalid(field, " ", Describe(render), " is empty");
+  if (render.width > output.width || render.height > output.height) {
+    return Invalid(field, " ", Describe(render), " is larger than the output, ", Describe(output));
+  }
+  // Rounds down, as games do: a third of 2560 is 853.
+  if (render.width < output.width / kMaxRatio || render.height < output.height / kMaxRatio) {
+    return Invalid(field, " ", Describe(render), " is under a third of the output, ", Describe(output),
+                   "; the ratio must be from 1 to ", kMaxRatio);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ValidateImage(const char* field, const Image& image, int width,
+                           std::initializer_list<PixelFormat> formats, const char* format_names) {
+  if (image.format == kNone) return Invalid(field, " is missing");
+  if (std::ranges::find(formats, image.format) == formats.end()) {
+    return Invalid(field, " format must be ", format_names);
+  }
+  const auto row_bytes = static_cast<uint32_t>(width * BytesPerPixel(image.format));
+  if (image.pitch < row_bytes) {
+    return Invalid(field, " pitch ", image.pitch, " is less than a row of ", row_bytes, " bytes");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ValidateColor(const char* field, const Image& image, int width) {
+  return ValidateImage(field, image, width,
+                       {kRgba16F, kRgba32F, kR11G11B10F, kRgb10A2, kRgba8, kBgra8, kRgb9E5},
+                       "RGBA16F, RGBA32F, R11G11B10F, RGB10A2, RGBA8, BGRA8 or RGB9E5");
+}
+
+}  // namespace
+
+absl::Status Validate(const ViewDesc& view) {
+  const Extent output = view.output;
+  if (output.width <= 0 || output.height <= 0) return Invalid("output size ", Describe(output), " is empty");
+  if (output.width > kMaxOutputSide || output.height > kMaxOutputSide) {
+    return Invalid("output size ", Describe(output), " is above the limit of ", kMaxOutputSide, " a side");
+  }
+  return ValidateRender("render size", view.max_render, output);
+}
+
+absl::Status Validate(const ViewDesc& view, const Frame& frame) {
+  D4R_RETURN_IF_ERROR(ValidateRender("render size", frame.render, view.output));
+  if (frame.render.width > view.max_render.width || frame.render.height > view.max_render.height) {
+    return Invalid("render size ", Describe(frame.render), " is larger than the view's maximum, ",
+                   Describe(view.max_render));
+  }
+  D4R_RETURN_IF_ERROR(ValidateColor("color", frame.color, frame.render.width));
+  D4R_RETURN_IF_ERROR(ValidateColor("output", frame.output, view.output.width));
+  D4R_RETURN_IF_ERROR(ValidateImage("depth", frame.depth, frame.render.width,
+                                    {kR32F, kR16F, kR16Unorm, kR24UnormX8},
+                                    "R32F, R16F, R16 unorm or R24X8 unorm"));
+  const Extent motion = view.motion_at_output_size ? view.output : frame.render;
+  D4R_RETURN_IF_ERROR(ValidateImage("motion", frame.motion, motion.width,
+                                    {kRg16F, kRg32F, kRgba16F, kRgba32F}, "RG16F, RG32F, RGBA16F or RGBA32F"));
+  if (frame.exposure_image.format != kNone) {
+    D4R_RETURN_IF_ERROR(ValidateImage("exposure", frame.exposure_image, 0,
+                                      {kR32F, kR16F, kRg16F, kRg32F, kRgba16F, kRgba32F},
+                                      "of 16-bit or 32-bit floats"));
+  }
+  for (int axis = 0; axis < 2; ++axis) {
+    if (!(std::abs(frame.jitter[axis]) <= 1)) {
+      return Invalid("jitter ", frame.jitter[axis], " is not within one render pixel");
+    }
+    if (!std::isfinite(frame.motion_scale[axis])) return Invalid("motion_scale is not finite");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace d4r

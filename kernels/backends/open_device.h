@@ -1,0 +1,31 @@
+// Chooses and opens a back end.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "kernels/device/device.h"
+
+namespace d4r {
+
+struct DeviceOptions {
+  std::string backend = "auto";  // auto, hip, cuda or cpu
+  std::filesystem::path kernel_dir;  // holds a folder of code objects per target
+  std::string target;                // one of those folders; empty: the best that the chip runs
+  int cpu_threads = 0;               // 0: every core that this process may use
+};
+
+struct OpenedDevice {
+  std::unique_ptr<Device> device;
+  std::string reason;  // why this back end, with the failure of each better one
+};
+
+// "auto" takes the best back end that works. A back end asked for by name never falls back.
+absl::StatusOr<OpenedDevice> OpenDevice(const DeviceOptions& options);
+
+// The folder that holds kernels/ and weights/: $D4R_DATA_DIR, else the parent of the program's folder.
+std::filesystem::path DefaultDataDir();
+
+}  // namespace d4r

@@ -1,0 +1,26 @@
+# Compiler settings for the whole project. They live here so that kernels/ also configures alone.
+include_guard(GLOBAL)
+
+get_filename_component(D4R_ROOT "${CMAKE_CURRENT_LIST_DIR}/../.." ABSOLUTE)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib")
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+option(D4R_WERROR "Treat compiler warnings as errors" ON)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${D4R_WERROR}>:-Werror>)
+add_link_options(-Wl,--as-needed)
+include_directories("${D4R_ROOT}")
+
+find_package(Threads REQUIRED)
+find_package(absl REQUIRED)

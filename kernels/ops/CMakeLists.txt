@@ -1,0 +1,1 @@
+add_library(d4r_ops INTERFACE)

@@ -1,0 +1,66 @@
+// How ops name pixels that someone else owns. Plain data, shared by host code and GPU kernels.
+#pragma once
+
+#include <stdint.h>
+
+#if defined(__CUDACC__) || defined(__HIP__)
+#define D4R_INLINE __attribute__((host)) __attribute__((device)) inline __attribute__((always_inline))
+#else
+#define D4R_INLINE inline __attribute__((always_inline))
+#endif
+
+namespace d4r {
+
+// An address as the device sees it. On the CPU back end it is a pointer.
+using DeviceAddress = uint64_t;
+
+struct Extent {
+  int32_t width = 0;
+  int32_t height = 0;
+
+  friend bool operator==(const Extent&, const Extent&) = default;
+};
+
+// Packed formats list their channels from the lowest bit up.
+enum class PixelFormat : uint32_t {
+  kNone,
+  kRgba16F,
+  kRgba32F,
+  kR11G11B10F,
+  kRgb10A2,
+  kRgba8,
+  kBgra8,
+  kRgb9E5,
+  kRg16F,
+  kRg32F,
+  kR16F,
+  kR32F,
+  kR16Unorm,
+  kR24UnormX8,
+};
+
+D4R_INLINE constexpr int BytesPerPixel(PixelFormat format) {
+  switch (format) {
+    case PixelFormat::kNone:
+      return 0;
+    case PixelFormat::kR16F:
+    case PixelFormat::kR16Unorm:
+      return 2;
+    case PixelFormat::kRgba16F:
+    case PixelFormat::kRg32F:
+      return 8;
+    case PixelFormat::kRgba32F:
+      return 16;
+    default:
+      return 4;
+  }
+}
+
+// `address` is the rectangle's top left pixel. Any address and pitch work; multiples of 16 are fastest.
+struct Image {
+  DeviceAddress address = 0;
+  uint32_t pitch = 0;  // bytes from one row to the next
+  PixelFormat format = PixelFormat::kNone;
+};
+
+}  // namespace d4r

@@ -1,0 +1,19 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# d4r_add_test(NAME SOURCES ... LIBRARIES ...): a GoogleTest program, with each case as a CTest test.
+function(d4r_add_test name)
+  cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/test-bin")
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+endfunction()
+
+add_subdirectory(kernels)
+add_subdirectory(engines)
+if(NOT D4R_KERNELS_ONLY)
+  add_subdirectory(daemon)
+  add_subdirectory(client)
+  add_subdirectory(e2e)
+endif()

@@ -1,0 +1,2 @@
+add_subdirectory(lib)
+add_subdirectory(clip)
