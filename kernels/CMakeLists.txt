@@ -4,4 +4,5 @@ include(cmake/settings.cmake)
 
 add_subdirectory(ops)
 add_subdirectory(device)
+add_subdirectory(reference)
 add_subdirectory(backends)

@@ -1,1 +1,5 @@
-add_library(d4r_backends INTERFACE)
+add_subdirectory(host)
+add_subdirectory(cpu)
+
+add_library(d4r_backends STATIC open_device.cc)
+target_link_libraries(d4r_backends PUBLIC d4r_device PRIVATE d4r_cpu absl::strings)

@@ -1,1 +1,1 @@
-add_library(d4r_ops INTERFACE)
+add_library(d4r_ops STATIC network.cc)

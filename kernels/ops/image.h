@@ -14,6 +14,15 @@ namespace d4r {
 // An address as the device sees it. On the CPU back end it is a pointer.
 using DeviceAddress = uint64_t;
 
+template <typename T>
+D4R_INLINE T* At(DeviceAddress address) {
+  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+inline DeviceAddress AddressOf(const void* pointer) { return reinterpret_cast<DeviceAddress>(pointer); }
+
+D4R_INLINE constexpr int CeilDiv(int value, int divisor) { return (value + divisor - 1) / divisor; }
+
 struct Extent {
   int32_t width = 0;
   int32_t height = 0;

@@ -1,0 +1,36 @@
+// Gathers a view's planes into one allocation: a GPU rounds each allocation up to 2 MB.
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "kernels/device/device.h"
+#include "kernels/device/status.h"
+
+namespace d4r {
+
+class Arena {
+ public:
+  // Commit sets `address`, which must stay where it is until then.
+  void Reserve(DeviceAddress& address, Extent size, size_t bytes_each) {
+    constexpr size_t kAlignment = 256;
+    places_.emplace_back(&address, bytes_);
+    bytes_ += (bytes_each * size.width * size.height + kAlignment - 1) / kAlignment * kAlignment;
+  }
+
+  absl::Status Commit(Device& device) {
+    D4R_ASSIGN_OR_RETURN(buffer_, device.Allocate(bytes_));
+    for (const auto& [address, offset] : std::exchange(places_, {})) *address = buffer_->address() + offset;
+    return absl::OkStatus();
+  }
+
+  size_t bytes() const { return bytes_; }
+
+ private:
+  std::vector<std::pair<DeviceAddress*, size_t>> places_;
+  size_t bytes_ = 0;
+  std::unique_ptr<Buffer> buffer_;
+};
+
+}  // namespace d4r

@@ -1,0 +1,2 @@
+add_library(d4r_host_device STATIC host_device.cc host_stream.cc)
+target_link_libraries(d4r_host_device PUBLIC d4r_device PRIVATE absl::strings Threads::Threads)

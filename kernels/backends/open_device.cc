@@ -1,0 +1,43 @@
+#include "kernels/backends/open_device.h"
+
+#include <cstdlib>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "kernels/backends/cpu/cpu_device.h"
+
+namespace d4r {
+namespace {
+
+absl::StatusOr<std::unique_ptr<Device>> OpenBackend(const std::string& backend, const DeviceOptions& options) {
+  if (backend == "cpu") return MakeCpuDevice(options.cpu_threads);
+  if (backend == "cuda") return absl::UnimplementedError("no CUDA back end");
+  if (backend == "hip") return absl::UnimplementedError("this release has no HIP back end");
+  return absl::InvalidArgumentError("no such back end; the choices are auto, hip, cuda and cpu");
+}
+
+}  // namespace
+
+absl::StatusOr<OpenedDevice> OpenDevice(const DeviceOptions& options) {
+  if (options.backend != "auto") {
+    auto device = OpenBackend(options.backend, options);
+    if (device.ok()) return OpenedDevice{*std::move(device), "asked for by name"};
+    return absl::Status(device.status().code(), absl::StrCat("back end \"", absl::CHexEscape(options.backend),
+                                                             "\": ", device.status().message()));
+  }
+  std::string reason = "the best that works";
+  for (const char* backend : {"hip", "cuda"}) {
+    auto device = OpenBackend(backend, options);
+    if (device.ok()) return OpenedDevice{*std::move(device), reason};
+    absl::StrAppend(&reason, "; ", backend, ": ", device.status().message());
+  }
+  return OpenedDevice{MakeCpuDevice(options.cpu_threads), reason};
+}
+
+std::filesystem::path DefaultDataDir() {
+  if (const char* chosen = std::getenv("D4R_DATA_DIR"); chosen != nullptr && *chosen != '\0') return chosen;
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
+}
+
+}  // namespace d4r

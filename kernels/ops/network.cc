@@ -1,0 +1,63 @@
+#include "kernels/ops/network.h"
+
+#include "kernels/ops/temporal_ops.h"
+
+namespace d4r {
+namespace {
+
+void Visit(const std::string& name, Linear& layer, const Network::TensorVisitor& visit) {
+  if (!layer.weight.empty()) visit(name + ".weight", {layer.outputs, layer.inputs}, layer.weight);
+  if (!layer.bias.empty()) visit(name + ".bias", {layer.outputs}, layer.bias);
+}
+
+void Visit(SwinWeights& block, const Network::TensorVisitor& visit) {
+  Visit("merge", block.merge, visit);
+  Visit("query", block.query, visit);
+  Visit("key", block.key, visit);
+  Visit("value", block.value, visit);
+  visit("table", {block.shape.heads, kWindowTokens, kWindowTokens}, block.table);
+  Visit("out", block.out, visit);
+  Visit("up", block.up, visit);
+  Visit("down", block.down, visit);
+  Visit("expand", block.expand, visit);
+}
+
+void Visit(FrontWeights& front, const Network::TensorVisitor& visit) {
+  Visit("quad", front.quad, visit);
+  Visit("embed", front.embed, visit);
+}
+
+void Visit(BackWeights& back, const Network::TensorVisitor& visit) {
+  Visit("head", back.head, visit);
+  Visit("quad", back.quad, visit);
+  Visit("hidden", back.hidden, visit);
+  Visit("controls", back.controls, visit);
+}
+
+}  // namespace
+
+SwinWeights::SwinWeights(const SwinShape& shape)
+    : shape(shape),
+      value(shape.channels, shape.heads * kHeadChannels, /*has_bias=*/false),
+      out(shape.heads * kHeadChannels, shape.channels),
+      table(static_cast<size_t>(shape.heads) * kWindowTokens * kWindowTokens),
+      up(shape.channels, kMlpRatio * shape.channels),
+      down(kMlpRatio * shape.channels, shape.channels) {
+  if (shape.attention == Attention::kQueryKey) query = key = value;
+  if (shape.merge_from != 0) merge = Linear(4 * shape.merge_from, shape.channels);
+  if (shape.expand_to != 0) expand = Linear(shape.channels, 4 * shape.expand_to);
+}
+
+FrontWeights::FrontWeights() : quad(kQuadFeatures, kFrontHidden), embed(4 * kFrontHidden, kTokenChannels) {}
+
+BackWeights::BackWeights()
+    : head(kTokenChannels, 4 * kBackWide, /*has_bias=*/false),
+      quad(kQuadFeatures, kBackWide),
+      hidden(kBackWide, kBackNarrow),
+      controls(kBackNarrow, kQuadControls) {}
+
+void Network::ForEachTensor(const TensorVisitor& visit) {
+  std::visit([&](auto& weights) { Visit(weights, visit); }, kind);
+}
+
+}  // namespace d4r

@@ -1,0 +1,65 @@
+// The weights of one op, in plain floats, as Device::PackWeights takes them.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "kernels/ops/swin_op.h"
+
+namespace d4r {
+
+// y = W x + b, stored as PyTorch stores it.
+struct Linear {
+  Linear() = default;
+  Linear(int inputs, int outputs, bool has_bias = true)
+      : inputs(inputs), outputs(outputs), weight(static_cast<size_t>(inputs) * outputs),
+        bias(has_bias ? outputs : 0) {}
+
+  float at(int output, int input) const { return weight[static_cast<size_t>(output) * inputs + input]; }
+
+  int inputs = 0;
+  int outputs = 0;
+  std::vector<float> weight;  // [outputs][inputs]
+  std::vector<float> bias;    // may be empty
+};
+
+// Wherever four tokens or quads are joined or split, they go in reading order.
+struct SwinWeights {
+  explicit SwinWeights(const SwinShape& shape);
+
+  SwinShape shape;
+  Linear merge;               // empty unless the shape merges
+  Linear query, key;          // empty with position attention
+  Linear value, out;          // head after head
+  std::vector<float> table;   // [heads][query][key]
+  Linear up, down;
+  Linear expand;  // empty unless the shape expands
+};
+
+struct FrontWeights {
+  FrontWeights();
+
+  Linear quad, embed;
+};
+
+struct BackWeights {
+  BackWeights();
+
+  Linear head;  // token -> 4 quads x wide, no bias
+  Linear quad;  // features -> wide, added to it
+  Linear hidden, controls;
+};
+
+// Constructors size the tensors; loaders fill them through ForEachTensor.
+struct Network {
+  using TensorVisitor =
+      std::function<void(const std::string& name, const std::vector<int>& shape, std::vector<float>& values)>;
+
+  void ForEachTensor(const TensorVisitor& visit);
+
+  std::variant<FrontWeights, SwinWeights, BackWeights> kind;
+};
+
+}  // namespace d4r

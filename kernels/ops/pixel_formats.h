@@ -1,0 +1,159 @@
+// Reads and writes one pixel of any PixelFormat. Every back end uses these for the formats that it has no
+// faster path for.
+#pragma once
+
+#include "kernels/ops/image.h"
+#include "kernels/ops/scalar.h"
+
+namespace d4r {
+namespace pixel_detail {
+
+template <typename Word, int kCount>
+struct alignas(sizeof(Word) * kCount) Words {
+  Word word[kCount];
+};
+
+// A GPU faults on a misaligned access, so those go byte by byte.
+template <typename T>
+D4R_INLINE T Read(DeviceAddress address) {
+  if (address % sizeof(T) == 0) return *At<const T>(address);
+  T value;
+  __builtin_memcpy(&value, At<const uint8_t>(address), sizeof value);
+  return value;
+}
+
+template <typename T>
+D4R_INLINE void Write(DeviceAddress address, const T& value) {
+  if (address % sizeof(T) == 0) {
+    *At<T>(address) = value;
+  } else {
+    __builtin_memcpy(At<uint8_t>(address), &value, sizeof value);
+  }
+}
+
+D4R_INLINE float FromUnorm(uint32_t word, int first_bit, int bits) {
+  const uint32_t largest = (1U << bits) - 1;
+  return static_cast<float>(word >> first_bit & largest) * (1 / static_cast<float>(largest));
+}
+
+D4R_INLINE uint32_t ToUnorm(float value, int first_bit, int bits) {
+  const auto largest = static_cast<float>((1U << bits) - 1);
+  return static_cast<uint32_t>(Floor(Clamp(value, 0.F, 1.F) * largest + 0.5F)) << first_bit;
+}
+
+// The 11-bit and 10-bit floats are halves without a sign and with a shorter mantissa.
+D4R_INLINE float FromSmallFloat(uint32_t word, int first_bit, int bits) {
+  return HalfToFloat(static_cast<uint16_t>((word >> first_bit & ((1U << bits) - 1)) << (15 - bits)));
+}
+
+D4R_INLINE uint32_t ToSmallFloat(float value, int first_bit, int bits) {
+  const int dropped = 15 - bits;
+  const int half = FloatToHalf(Clamp(value, 0.F, kLargestHalf)) & 0x7fff;
+  return static_cast<uint32_t>(Min((half + (1 << (dropped - 1))) >> dropped, 0x7bff >> dropped)) << first_bit;
+}
+
+D4R_INLINE float PowerOfTwo(int exponent) {
+  return BitCast<float>(static_cast<uint32_t>(exponent + 127) << 23);
+}
+
+D4R_INLINE Float4 FromRgb9E5(uint32_t word) {
+  const float step = PowerOfTwo(static_cast<int>(word >> 27) - 24);
+  return {static_cast<float>(word & 511) * step, static_cast<float>(word >> 9 & 511) * step,
+          static_cast<float>(word >> 18 & 511) * step, 1};
+}
+
+D4R_INLINE uint32_t ToRgb9E5(Float4 pixel) {
+  constexpr float kLargest = 65408;
+  const float r = Clamp(pixel.x, 0.F, kLargest);
+  const float g = Clamp(pixel.y, 0.F, kLargest);
+  const float b = Clamp(pixel.z, 0.F, kLargest);
+  // Rounded to 9 bits first, so that a mantissa of 512 takes the next exponent.
+  const uint32_t rounded_top = BitCast<uint32_t>(Max(r, Max(g, b))) + (1U << 14);
+  const int exponent = Max(static_cast<int>(rounded_top >> 23) - 111, 0);
+  const float scale = PowerOfTwo(24 - exponent);
+  return static_cast<uint32_t>(Floor(r * scale + 0.5F)) | static_cast<uint32_t>(Floor(g * scale + 0.5F)) << 9 |
+         static_cast<uint32_t>(Floor(b * scale + 0.5F)) << 18 | static_cast<uint32_t>(exponent) << 27;
+}
+
+}  // namespace pixel_detail
+
+D4R_INLINE DeviceAddress RowAddress(const Image& image, int y) {
+  return image.address + static_cast<uint64_t>(static_cast<uint32_t>(y)) * image.pitch;
+}
+
+// Channels that the format lacks read as 0, alpha as 1.
+D4R_INLINE Float4 LoadPixel(const Image& image, int x, int y) {
+  using namespace pixel_detail;
+  const DeviceAddress at = RowAddress(image, y) + static_cast<uint32_t>(x * BytesPerPixel(image.format));
+  switch (image.format) {
+    case PixelFormat::kRgba16F: {
+      const auto halves = Read<Words<uint16_t, 4>>(at);
+      return {HalfToFloat(halves.word[0]), HalfToFloat(halves.word[1]), HalfToFloat(halves.word[2]),
+              HalfToFloat(halves.word[3])};
+    }
+    case PixelFormat::kRgba32F:
+      return BitCast<Float4>(Read<Words<float, 4>>(at));
+    case PixelFormat::kRg32F: {
+      const auto floats = Read<Words<float, 2>>(at);
+      return {floats.word[0], floats.word[1], 0, 1};
+    }
+    case PixelFormat::kR16F:
+      return {HalfToFloat(Read<uint16_t>(at)), 0, 0, 1};
+    case PixelFormat::kR16Unorm:
+      return {FromUnorm(Read<uint16_t>(at), 0, 16), 0, 0, 1};
+    default:
+      break;
+  }
+  const auto word = Read<uint32_t>(at);
+  switch (image.format) {
+    case PixelFormat::kR11G11B10F:
+      return {FromSmallFloat(word, 0, 11), FromSmallFloat(word, 11, 11), FromSmallFloat(word, 22, 10), 1};
+    case PixelFormat::kRgb10A2:
+      return {FromUnorm(word, 0, 10), FromUnorm(word, 10, 10), FromUnorm(word, 20, 10), FromUnorm(word, 30, 2)};
+    case PixelFormat::kRgba8:
+      return {FromUnorm(word, 0, 8), FromUnorm(word, 8, 8), FromUnorm(word, 16, 8), FromUnorm(word, 24, 8)};
+    case PixelFormat::kBgra8:
+      return {FromUnorm(word, 16, 8), FromUnorm(word, 8, 8), FromUnorm(word, 0, 8), FromUnorm(word, 24, 8)};
+    case PixelFormat::kRgb9E5:
+      return FromRgb9E5(word);
+    case PixelFormat::kRg16F:
+      return {HalfToFloat(static_cast<uint16_t>(word)), HalfToFloat(static_cast<uint16_t>(word >> 16)), 0, 1};
+    case PixelFormat::kR24UnormX8:
+      return {FromUnorm(word, 0, 24), 0, 0, 1};
+    default:
+      return {BitCast<float>(word), 0, 0, 1};
+  }
+}
+
+// For colour formats. Values above the format's range saturate.
+D4R_INLINE void StorePixel(const Image& image, int x, int y, Float4 p) {
+  using namespace pixel_detail;
+  const DeviceAddress at = RowAddress(image, y) + static_cast<uint32_t>(x * BytesPerPixel(image.format));
+  uint32_t word = 0;
+  switch (image.format) {
+    case PixelFormat::kRgba16F:
+      Write(at, Words<uint16_t, 4>{{FloatToHalf(Min(p.x, kLargestHalf)), FloatToHalf(Min(p.y, kLargestHalf)),
+                                    FloatToHalf(Min(p.z, kLargestHalf)), FloatToHalf(p.w)}});
+      return;
+    case PixelFormat::kRgba32F:
+      Write(at, Words<float, 4>{{Min(p.x, 3e38F), Min(p.y, 3e38F), Min(p.z, 3e38F), p.w}});
+      return;
+    case PixelFormat::kR11G11B10F:
+      word = ToSmallFloat(p.x, 0, 11) | ToSmallFloat(p.y, 11, 11) | ToSmallFloat(p.z, 22, 10);
+      break;
+    case PixelFormat::kRgb10A2:
+      word = ToUnorm(p.x, 0, 10) | ToUnorm(p.y, 10, 10) | ToUnorm(p.z, 20, 10) | ToUnorm(p.w, 30, 2);
+      break;
+    case PixelFormat::kBgra8:
+      word = ToUnorm(p.x, 16, 8) | ToUnorm(p.y, 8, 8) | ToUnorm(p.z, 0, 8) | ToUnorm(p.w, 24, 8);
+      break;
+    case PixelFormat::kRgb9E5:
+      word = ToRgb9E5(p);
+      break;
+    default:
+      word = ToUnorm(p.x, 0, 8) | ToUnorm(p.y, 8, 8) | ToUnorm(p.z, 16, 8) | ToUnorm(p.w, 24, 8);
+  }
+  Write(at, word);
+}
+
+}  // namespace d4r

@@ -1,0 +1,120 @@
+// The stages around a network body. Each struct is also its kernel's argument block. docs/engine-k.md gives
+// the mathematics and kernels/reference/ is its plain statement.
+//
+// Words: a *token* is 4x4 output pixels and a *quad* 2x2. Colour is *encoded* as sqrt(colour * gain). All
+// planes are row-major, without padding, in halves unless said otherwise.
+#pragma once
+
+#include "kernels/ops/image.h"
+
+namespace d4r {
+
+inline constexpr int kTokenSide = 4;
+
+// Carried from frame to frame in device memory. ExposureOp writes it.
+struct FrameState {
+  float exposure;       // of the scene, without pre-exposure
+  float gain;           // exposure / pre_exposure
+  float history_scale;  // brings the last frame's encoded colour to this exposure
+  uint32_t repaired;    // not zero once a stage has replaced a bad value in this frame
+};
+
+// Where this frame's samples lie on the output.
+struct Sampling {
+  Extent render;
+  Extent output;
+  Extent tokens;  // output / 4, rounded up; history planes cover whole tokens
+  float scale_x, scale_y;  // render / output
+  float jitter_x, jitter_y;
+};
+
+inline Sampling MakeSampling(Extent render, Extent output, float jitter_x, float jitter_y) {
+  return {render,
+          output,
+          {CeilDiv(output.width, kTokenSide), CeilDiv(output.height, kTokenSide)},
+          static_cast<float>(render.width) / static_cast<float>(output.width),
+          static_cast<float>(render.height) / static_cast<float>(output.height),
+          jitter_x,
+          jitter_y};
+}
+
+// Chooses the frame's exposure: the game's where it is usable, else one measured on a grid of pixels.
+struct ExposureOp {
+  Image color;
+  Image exposure_image;  // optional; replaces `exposure`
+  DeviceAddress state;   // FrameState, not read on a reset
+  Extent render;
+  float exposure;
+  float exposure_scale;
+  float pre_exposure;  // finite and positive
+  uint32_t hdr;
+  uint32_t reset;
+};
+
+// Turns the game's images, in any format and convention, into two clean planes at render size.
+struct IngestOp {
+  Image color, depth, motion;
+  DeviceAddress state;
+  DeviceAddress samples;  // out: encoded R, G, B and sqrt(inverted depth)
+  DeviceAddress vectors;  // out: 2 floats, output pixels to the previous frame
+  Extent render;
+  Extent motion_size;
+  float motion_scale_x, motion_scale_y;    // stored value to output pixels
+  float motion_offset_x, motion_offset_y;  // added after it
+  uint32_t depth_inverted;
+  uint32_t hdr;
+};
+
+// Upscales alpha with a clamped running mean; the network does not see it.
+struct AlphaOp {
+  Image color;
+  DeviceAddress vectors;
+  DeviceAddress previous;  // a half for each output pixel, not read on a reset
+  DeviceAddress alpha;     // out, likewise
+  Sampling sampling;
+  uint32_t reset;
+};
+
+// What an engine remembers of the last frame.
+struct HistoryPlanes {
+  DeviceAddress color;   // per pixel: encoded R, G, B and the weight of the samples gathered so far
+  DeviceAddress memory;  // per quad: 3 recurrent features, and depth (once warped: the change of depth)
+};
+
+// Warps the history to this frame, describes each quad and embeds the four quads of a token.
+struct FrontOp {
+  DeviceAddress weights;
+  DeviceAddress state;
+  DeviceAddress samples, vectors;
+  HistoryPlanes history;  // not read on a reset
+  HistoryPlanes warped;   // out
+  DeviceAddress tokens;   // out: kTokenChannels each
+  Sampling sampling;
+  uint32_t reset;
+};
+
+// Predicts each quad's filter and blend, and writes the picture and the new history.
+struct BackOp {
+  DeviceAddress weights;
+  DeviceAddress state;
+  DeviceAddress samples;
+  HistoryPlanes warped;
+  DeviceAddress tokens;
+  DeviceAddress alpha;            // optional
+  HistoryPlanes history;          // out
+  Image output;                   // out
+  DeviceAddress repaired_frames;  // uint32_t, raised by one if state.repaired
+  Sampling sampling;
+  uint32_t hdr;
+};
+
+// Layer widths. Front: features -> hidden for each quad, then 4 x hidden -> token. Back: token and features ->
+// wide -> narrow -> controls for each quad.
+inline constexpr int kQuadFeatures = 32;
+inline constexpr int kFrontHidden = 32;
+inline constexpr int kTokenChannels = 32;
+inline constexpr int kBackWide = 48;
+inline constexpr int kBackNarrow = 32;
+inline constexpr int kQuadControls = 16;
+
+}  // namespace d4r

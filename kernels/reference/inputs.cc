@@ -1,0 +1,50 @@
+// The stages that read the game's images.
+#include <array>
+
+#include "kernels/ops/alpha_rule.h"
+#include "kernels/ops/temporal_rules.h"
+#include "kernels/reference/plane.h"
+#include "kernels/reference/reference.h"
+
+namespace d4r::reference {
+
+void Run(const ExposureOp& op) {
+  Vector samples;
+  float total = 0;
+  for (int place = 0; place < kExposureGridSide * kExposureGridSide; ++place) {
+    const float sample = ExposureSample(op, place);
+    if (sample > 0) samples.push_back(sample);
+    total += sample;
+  }
+  float sum = 0;
+  float squares = 0;
+  for (const float sample : samples) {
+    const float capped = std::min(sample, kExposureSampleCap * total / static_cast<float>(samples.size()));
+    sum += capped;
+    squares += capped * capped;
+  }
+  *At<FrameState>(op.state) = ChooseExposure(op, sum, squares);
+}
+
+void Run(const IngestOp& op) {
+  FrameState& state = *At<FrameState>(op.state);
+  const Plane samples = {op.samples, op.render, 4};
+  auto* vector = At<float>(op.vectors);
+  for (int y = 0; y < op.render.height; ++y) {
+    for (int x = 0; x < op.render.width; ++x) {
+      const IngestedPixel pixel = IngestPixel(op, state.gain, x, y);
+      samples.Store(x, y, BitCast<std::array<float, 4>>(pixel.sample));
+      *vector++ = pixel.motion_x;
+      *vector++ = pixel.motion_y;
+      if (pixel.repaired) state.repaired = 1;
+    }
+  }
+}
+
+void Run(const AlphaOp& op) {
+  for (int y = 0; y < op.sampling.output.height; ++y) {
+    for (int x = 0; x < op.sampling.output.width; ++x) UpscaleAlphaPixel(op, x, y);
+  }
+}
+
+}  // namespace d4r::reference
