@@ -22,7 +22,7 @@ add_custom_command(
 add_custom_target(d4r_generated DEPENDS "${stem}.pb.h")
 
 # What both ends share besides the calls: sockets, packets and the ring. Plain C.
-add_library(d4r_wire STATIC sockets.c)
+add_library(d4r_wire STATIC bounds.c packet.c sockets.c)
 target_compile_definitions(d4r_wire PUBLIC _GNU_SOURCE D4R_RELEASE="${PROJECT_VERSION}")
 
 # The calls for libd4r.

@@ -18,8 +18,8 @@ int d4r_socket_dir(char* dir, size_t capacity);
 // `dir` that must stay open until the address has been used.
 void d4r_socket_address(const char* dir, int dir_fd, const char* name, struct sockaddr_un* address);
 
-// Returns a connected, non-blocking socket, fit for grpc::CreateInsecureChannelFromFd if `name` is the control
-// socket. Never waits. ENOENT or ECONNREFUSED: no daemon. EPERM: another user's.
+// Returns a connected, non-blocking socket, fit for grpc::CreateInsecureChannelFromFd if `name` is the
+// control socket. Never waits. ENOENT or ECONNREFUSED: no daemon. EPERM: another user's.
 int d4r_socket_connect(const char* dir, const char* name);
 
 // The peer's process id, which is 0 if it is outside our pid namespace. EPERM: it is another user's.

@@ -1,2 +1,12 @@
-add_library(d4r INTERFACE)
-target_include_directories(d4r INTERFACE ../include)
+find_library(NGHTTP2_LIBRARY nghttp2 REQUIRED)
+
+add_library(d4r SHARED
+  buffer.c client.c error.c flight.c frame.c link.c memfd.c pixels.c registration.c rpc.c scale.c view.c)
+target_include_directories(d4r PUBLIC ../include)
+target_link_libraries(d4r PRIVATE d4r_wire d4r_nanopb "${NGHTTP2_LIBRARY}")
+target_link_options(d4r PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
+                    LINKER:--no-undefined LINKER:-z,now)
+set_target_properties(d4r PROPERTIES C_VISIBILITY_PRESET hidden VERSION ${PROJECT_VERSION} SOVERSION 0
+                      LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+
+add_subdirectory(example)

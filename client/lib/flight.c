@@ -1,0 +1,82 @@
+#include "client/lib/flight.h"
+
+#include <string.h>
+
+#include "client/lib/clock.h"
+
+static_assert(D4R_MAX_STAGES == D4R_RING_STAGES && D4R_MAX_FRAMES_IN_FLIGHT == D4R_RING_SLOTS,
+              "the API shows the ring's limits");
+
+static const d4r_ring_answer* find_answer(const d4r_view_state* view, uint32_t number) {
+  const d4r_ring_answer* answer = &view->ring->slots[number % D4R_RING_SLOTS].answer;
+  return d4r_word_load(&answer->frame) == number ? answer : NULL;
+}
+
+static void take_answer(d4r_flight* flight, const d4r_ring_answer* answer) {
+  const d4r_status status = d4r_status_from_code(answer->code);
+  flight->outcome.status = status;
+  if (status != D4R_OK) {
+    d4r_fail(&flight->outcome, status, "%.*s", (int)sizeof answer->message, answer->message);
+    flight->wants_scaling = status != D4R_ERROR_INVALID_ARGUMENT && status != D4R_ERROR_NOT_FOUND;
+    return;
+  }
+  const uint32_t stages = answer->stage_count;
+  d4r_frame_result* result = &flight->result;
+  result->picture = D4R_PICTURE_NEURAL;
+  result->device_ms = answer->device_ms;
+  result->stage_count = stages < D4R_MAX_STAGES ? stages : D4R_MAX_STAGES;
+  memcpy(result->stage_ms, answer->stage_ms, result->stage_count * sizeof(float));
+}
+
+static void time_out(d4r_view_state* view, d4r_flight* flight, int64_t now) {
+  const d4r_ring_request* request = &flight->request;
+  const int timeout_ms = (int)((flight->deadline - request->submit_ns) / D4R_MILLISECOND);
+  if ((request->flags & D4R_RING_ORDER_BY_WORDS) &&
+      !d4r_word_reached(&view->ring->words.ready, request->frame)) {
+    d4r_fail(&flight->outcome, D4R_ERROR_NOT_READY, "the `ready` word did not reach %u within %d ms",
+             request->frame, timeout_ms);
+  } else {
+    d4r_fail(&flight->outcome, D4R_ERROR_TIMEOUT, "d4rd did not finish frame %u within %d ms", request->frame,
+             timeout_ms);
+  }
+  view->stalled = true;
+  view->stalled_frame = request->frame;
+  view->stalled_since = now;
+}
+
+// With a `cause`, no frame is waited for.
+static uint32_t end_flights(d4r_view_state* view, const d4r_error* cause) {
+  const int64_t now = d4r_now();
+  uint32_t given_up = 0;
+  for (; view->ended != view->submitted; ++view->ended) {
+    const uint32_t number = view->ended + 1;
+    d4r_flight* flight = d4r_flight_of(view, number);
+    if (!flight->sent) continue;
+    const d4r_ring_answer* answer = find_answer(view, number);
+    if (answer) {
+      take_answer(flight, answer);
+      continue;
+    }
+    if (cause) {
+      flight->outcome = *cause;
+    } else if (now >= flight->deadline) {
+      time_out(view, flight, now);
+    } else {
+      break;
+    }
+    flight->wants_scaling = true;
+    ++view->missed;
+    ++given_up;
+  }
+  if (view->stalled && (cause || find_answer(view, view->stalled_frame))) view->stalled = false;
+  d4r_word_store(&view->ring->words.abandoned, view->ended);
+  // Also mends the word after a late daemon's GPU has set it back.
+  d4r_word_advance(&view->ring->words.done, view->ended);
+  return given_up;
+}
+
+uint32_t d4r_flights_settle(d4r_view_state* view) { return end_flights(view, NULL); }
+
+uint32_t d4r_flights_abandon(d4r_view_state* view, const d4r_error* cause) {
+  return end_flights(view, cause);
+}

@@ -1,0 +1,129 @@
+// The memory that a view shares with the daemon: a memfd that the client makes and seals against shrinking.
+// This header is its specification. Fields have the machine's byte order; reserved ones are zero.
+//
+//        0  words   ready | done | written | abandoned, a page that both sides register with their GPU
+//     4096  slot 0  request (1024 bytes), answer (512 bytes)
+//      ...
+//    14848  slot 7
+//
+// Frames of a view are numbered upwards, with gaps allowed, and compared as int32_t(a - b). Frame n:
+//
+//   client  fills the request of slot n % 8, then sends D4R_PACKET_FRAME
+//   daemon  copies the request, checks the copy and, if the frame is ordered by words, waits for `ready` >= n
+//   daemon  writes the output, then `written` = n, then `done` = n; for a failed frame, only `done`
+//   daemon  fills the answer, stores its `frame` last, then sends D4R_PACKET_ANSWER
+//
+// Answers come in order. At most 8 frames may lack one; a ninth ends the session. The daemon trusts nothing
+// here: a client that breaks the rules spoils only its own pictures.
+#pragma once
+
+#include <assert.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define D4R_RING_SLOTS 8
+#define D4R_RING_IMAGES 16
+#define D4R_RING_STAGES 48
+
+// Each word has a cache line of its own, since GPUs poll them.
+typedef struct d4r_ring_words {
+  uint32_t ready;  // by the client's GPU; by the daemon to release its own wait
+  uint32_t reserved0[31];
+  uint32_t done;  // by the daemon or its GPU; by the client to release its own wait
+  uint32_t reserved1[31];
+  uint32_t written;  // by the daemon or its GPU
+  uint32_t reserved2[31];
+  uint32_t abandoned;  // by the client: frames up to this one must not be started any more
+  uint32_t reserved3[927];
+} d4r_ring_words;
+
+// Indices of d4r_ring_request.images. The rest are for engines that take more guides.
+enum {
+  D4R_RING_COLOR = 0,
+  D4R_RING_DEPTH = 1,
+  D4R_RING_MOTION = 2,
+  D4R_RING_EXPOSURE = 3,
+  D4R_RING_OUTPUT = 4,
+  D4R_RING_ROLES = 5,
+};
+
+// As d4r_image in d4r.h, with the same format numbers.
+typedef struct d4r_ring_image {
+  uint64_t buffer;  // 0: no image
+  uint64_t offset;
+  uint32_t pitch;
+  uint32_t format;
+  uint32_t x;
+  uint32_t y;
+} d4r_ring_image;
+
+enum {
+  D4R_RING_RESET = 1 << 0,
+  D4R_RING_ORDER_BY_WORDS = 1 << 1,
+  D4R_RING_TIME_STAGES = 1 << 2,
+  D4R_RING_KNOWN_FLAGS = (1 << 3) - 1,
+};
+
+typedef struct d4r_ring_request {
+  uint32_t frame;
+  uint32_t flags;
+  int64_t submit_ns;  // CLOCK_MONOTONIC; for metrics only
+  uint32_t missed;    // frames done without the daemon since the last request; they void the history
+  uint32_t render_width;
+  uint32_t render_height;
+  float jitter[2];
+  float motion_scale[2];
+  float pre_exposure;
+  float exposure;
+  float exposure_scale;
+  uint32_t reserved[114];
+  d4r_ring_image images[D4R_RING_IMAGES];
+} d4r_ring_request;
+
+typedef struct d4r_ring_answer {
+  uint32_t frame;
+  uint32_t code;  // a gRPC status code; 0 for a neural picture, DEADLINE_EXCEEDED if `ready` never came
+  float device_ms;
+  uint32_t stage_count;
+  float stage_ms[D4R_RING_STAGES];
+  uint32_t reserved[12];
+  char message[256];  // zero-terminated
+} d4r_ring_answer;
+
+typedef struct d4r_ring_slot {
+  d4r_ring_request request;
+  d4r_ring_answer answer;
+} d4r_ring_slot;
+
+typedef struct d4r_ring {
+  d4r_ring_words words;
+  d4r_ring_slot slots[D4R_RING_SLOTS];
+} d4r_ring;
+
+static_assert(offsetof(d4r_ring_words, done) == 128 && offsetof(d4r_ring_words, written) == 256, "frozen");
+static_assert(offsetof(d4r_ring_words, abandoned) == 384 && sizeof(d4r_ring_words) == 4096, "frozen");
+static_assert(offsetof(d4r_ring_image, pitch) == 16 && sizeof(d4r_ring_image) == 32, "frozen");
+static_assert(offsetof(d4r_ring_request, missed) == 16 && offsetof(d4r_ring_request, jitter) == 28, "frozen");
+static_assert(offsetof(d4r_ring_request, images) == 512 && sizeof(d4r_ring_request) == 1024, "frozen");
+static_assert(offsetof(d4r_ring_answer, stage_ms) == 16 && offsetof(d4r_ring_answer, message) == 256,
+              "frozen");
+static_assert(sizeof(d4r_ring_answer) == 512 && sizeof(d4r_ring) == 16384, "frozen");
+
+static inline uint32_t d4r_word_load(const uint32_t* word) { return __atomic_load_n(word, __ATOMIC_ACQUIRE); }
+
+static inline void d4r_word_store(uint32_t* word, uint32_t frame) {
+  __atomic_store_n(word, frame, __ATOMIC_RELEASE);
+}
+
+static inline bool d4r_word_reached(const uint32_t* word, uint32_t frame) {
+  return (int32_t)(d4r_word_load(word) - frame) >= 0;
+}
+
+// Moves a word forward, never back. The tries are counted, or the other side could keep us here.
+static inline void d4r_word_advance(uint32_t* word, uint32_t frame) {
+  uint32_t seen = d4r_word_load(word);
+  for (int tries = 0; tries < 8 && (int32_t)(seen - frame) < 0; ++tries) {
+    if (__atomic_compare_exchange_n(word, &seen, frame, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED)) return;
+  }
+}
