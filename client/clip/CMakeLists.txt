@@ -1,0 +1,23 @@
+find_package(OpenEXR REQUIRED)
+find_package(PNG REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_path(D4R_STB_INCLUDE_DIR stb/stb_easy_font.h REQUIRED)
+
+add_library(d4r_clip STATIC
+  bilinear.cc
+  canvas.cc
+  clip.cc
+  comparison.cc
+  exr.cc
+  file.cc
+  frame_reader.cc
+  json_fields.cc
+  png.cc
+  scores.cc
+  taau.cc
+  text.cc
+  tone.cc)
+target_include_directories(d4r_clip SYSTEM PRIVATE "${D4R_STB_INCLUDE_DIR}")
+target_link_libraries(d4r_clip
+  PUBLIC absl::status absl::statusor absl::strings absl::str_format Imath::Imath
+  PRIVATE OpenEXR::OpenEXR PNG::PNG nlohmann_json::nlohmann_json)

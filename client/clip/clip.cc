@@ -1,0 +1,227 @@
+#include "client/clip/clip.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <system_error>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "client/clip/json_fields.h"
+#include "client/clip/status.h"
+#include "client/clip/text.h"
+#include "nlohmann/json.hpp"
+
+namespace d4r::clip {
+namespace {
+
+bool IsPositive(float value) { return std::isfinite(value) && value > 0; }
+
+class ClipParser {
+ public:
+  explicit ClipParser(const Path& path) { clip_.path = path; }
+
+  absl::StatusOr<Clip> Parse(const nlohmann::json& document) && {
+    D4R_TRY_ASSIGN(JsonFields top, JsonFields::Of(document, ""));
+    std::vector<JsonFields> frames;
+    D4R_TRY(top.Require("frames"));
+    D4R_TRY(top.Read("frames", frames));
+    if (frames.empty()) return Invalid("frames is empty");
+    upstream_ = frames[0].Has("color") && !frames[0].Has("file");
+    D4R_TRY(ParseTop(top));
+    for (JsonFields& fields : frames) {
+      D4R_TRY_ASSIGN(FrameInfo frame, ParseFrame(fields));
+      clip_.max_render = {std::max(clip_.max_render.width, frame.render.width),
+                          std::max(clip_.max_render.height, frame.render.height)};
+      clip_.frames.push_back(std::move(frame));
+    }
+    return std::move(clip_);
+  }
+
+ private:
+  absl::Status ParseTop(JsonFields& top) {
+    D4R_TRY(top.Require("output"));
+    D4R_TRY(top.Read("output", clip_.output));
+    if (top.Has("render")) {
+      D4R_TRY(top.Read("render", render_.emplace()));
+      D4R_TRY(CheckRatio("render", *render_, clip_.output));
+      clip_.max_render = *render_;
+    }
+    clip_.depth_inverted = upstream_;
+    D4R_TRY(top.Read("hdr", clip_.hdr));
+    D4R_TRY(top.Read("depth_inverted", clip_.depth_inverted));
+    D4R_TRY(top.Read("motion_jittered", clip_.motion_jittered));
+    D4R_TRY(top.Read("motion_scale", motion_scale_));
+    clip_.has_motion_scale = top.Has("motion_scale");
+    WarnOfUnread(top);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<FrameInfo> ParseFrame(JsonFields& fields) {
+    FrameInfo frame;
+    frame.motion_scale = motion_scale_;
+    D4R_TRY(ParseRender(fields, frame));
+    D4R_TRY(fields.Read("jitter", frame.jitter));
+    if (std::abs(frame.jitter[0]) > 1 || std::abs(frame.jitter[1]) > 1) {
+      return Invalid(fields.NameOf("jitter"), " [", frame.jitter[0], ", ", frame.jitter[1],
+                     "] is not within one render pixel");
+    }
+    D4R_TRY(fields.Read("reset", frame.reset));
+    D4R_TRY(ParsePath(fields, "reference", frame.reference));
+    D4R_TRY(upstream_ ? ParseRawFrame(fields, frame) : ParseExrFrame(fields, frame));
+    WarnOfUnread(fields);
+    return frame;
+  }
+
+  absl::Status ParseRender(JsonFields& fields, FrameInfo& frame) const {
+    frame.own_render = fields.Has("render");
+    if (!frame.own_render) {
+      if (!render_) return Invalid(upstream_ ? fields.NameOf("render") : "render", " is missing");
+      frame.render = *render_;
+      return absl::OkStatus();
+    }
+    D4R_TRY(fields.Read("render", frame.render));
+    if (render_ && !frame.render.FitsIn(*render_)) {
+      return Invalid(fields.NameOf("render"), " ", frame.render.ToString(),
+                     " is larger than the clip's render size, ", render_->ToString());
+    }
+    return CheckRatio(fields.NameOf("render"), frame.render, clip_.output);
+  }
+
+  absl::Status ParseExrFrame(JsonFields& fields, FrameInfo& frame) {
+    D4R_TRY(ParseRequiredPath(fields, "file", frame.exr));
+    if (!fields.Has("jitter")) WarnOnce(fields, "jitter", "is missing; [0, 0] is assumed");
+    D4R_TRY(fields.Read("exposure", frame.exposure));
+    D4R_TRY(fields.Read("pre_exposure", frame.pre_exposure));
+    if (!IsPositive(frame.pre_exposure)) {
+      WarnOnce(fields, "pre_exposure", "is not a positive number; 1 is assumed");
+      frame.pre_exposure = 1;
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ParseRawFrame(JsonFields& fields, FrameInfo& frame) {
+    RawFiles& raw = frame.raw.emplace();
+    D4R_TRY(ParseRequiredPath(fields, "color", raw.color));
+    D4R_TRY(ParseRequiredPath(fields, "motion", raw.motion));
+    D4R_TRY(ParseRequiredPath(fields, "depth", raw.depth));
+    float bits = 16;
+    D4R_TRY(fields.Read("bits", bits));
+    if (bits != 16 && bits != 32) return Invalid(fields.NameOf("bits"), " must be 16 or 32, not ", bits);
+    raw.precision = bits == 16 ? Precision::kHalf : Precision::kFloat;
+    if (clip_.frames.empty() && fields.Has("reset") && !frame.reset) {
+      return Invalid(fields.NameOf("reset"), " is false, but the first frame has no history to keep");
+    }
+
+    D4R_TRY(fields.Read("motion_offset", raw.motion_offset));
+    Vec2 to_output = {0, 0};
+    D4R_TRY(fields.Read("motion_scale", to_output));
+    if (to_output != Vec2{0, 0}) {
+      frame.motion_scale = {to_output[0] * frame.render.width / clip_.output.width,
+                            to_output[1] * frame.render.height / clip_.output.height};
+    }
+
+    D4R_TRY(ParsePositive(fields, "color_exposure", frame.exposure));
+    constexpr char kNoEffect[] = "tunes upstream's own network and has no effect here";
+    for (const char* key : {"history_exposure_ratio", "network_exposure_scale"}) {
+      float factor = 1;
+      D4R_TRY(ParsePositive(fields, key, factor));
+      if (factor != 1) WarnOnce(fields, key, kNoEffect);
+    }
+    constexpr float kDefaultSharpness = 1.37f;
+    float sharpness = kDefaultSharpness;
+    D4R_TRY(fields.Read("sharpness", sharpness));
+    if (sharpness != kDefaultSharpness) WarnOnce(fields, "sharpness", kNoEffect);
+    return absl::OkStatus();
+  }
+
+  static absl::Status ParsePositive(JsonFields& fields, const char* key, float& value) {
+    D4R_TRY(fields.Read(key, value));
+    if (!fields.Has(key) || IsPositive(value)) return absl::OkStatus();
+    return Invalid(fields.NameOf(key), " must be a positive number, not ", value);
+  }
+
+  absl::Status ParsePath(JsonFields& fields, const char* key, Path& path) const {
+    std::string name;
+    D4R_TRY(fields.Read(key, name));
+    if (absl::StrContains(name, '\0')) return Invalid(fields.NameOf(key), " holds a NUL character");
+    if (!absl::StripAsciiWhitespace(name).empty()) path = FindFile(clip_.path.parent_path(), name);
+    return absl::OkStatus();
+  }
+
+  absl::Status ParseRequiredPath(JsonFields& fields, const char* key, Path& path) const {
+    D4R_TRY(fields.Require(key));
+    D4R_TRY(ParsePath(fields, key, path));
+    return path.empty() ? Invalid(fields.NameOf(key), " is empty") : absl::OkStatus();
+  }
+
+  void WarnOfUnread(const JsonFields& fields) {
+    for (const std::string& key : fields.Unread()) WarnOnce(fields, key, "is not a known key and is ignored");
+  }
+
+  // Once for each key, since what one frame has, all usually have.
+  void WarnOnce(const JsonFields& fields, const std::string& key, absl::string_view what) {
+    if (!warned_.insert(key).second) return;
+    clip_.warnings.push_back(absl::StrCat(clip_.path.string(), ": ", fields.NameOf(key), " ", what));
+  }
+
+  Clip clip_;
+  bool upstream_ = false;
+  std::optional<Size> render_;
+  Vec2 motion_scale_ = {1, 1};
+  std::set<std::string> warned_;
+};
+
+absl::StatusOr<Clip> ParseClip(const Path& path, const std::string& bytes) {
+  if (absl::StartsWith(bytes, "\x76\x2f\x31\x01")) {
+    return Invalid("is an EXR image; give the clip.json that lists the frames");
+  }
+  D4R_TRY_ASSIGN(const std::string text, DecodeText(bytes));
+  nlohmann::json document;
+  D4R_TRY(ParseJson(text, document));
+  return ClipParser(path).Parse(document);
+}
+
+Path FindDescription(const Path& path) {
+  std::error_code error;
+  if (!std::filesystem::is_directory(path, error)) return path;
+  const Path ours = FindFile(path, "clip.json");
+  const Path upstream = FindFile(path, "frames.json");
+  return !std::filesystem::exists(ours, error) && std::filesystem::exists(upstream, error) ? upstream : ours;
+}
+
+}  // namespace
+
+absl::StatusOr<Clip> LoadClip(const Path& path) {
+  const Path file = FindDescription(path);
+  D4R_TRY_ASSIGN(const std::string bytes, ReadFile(file, kMaxDescriptionBytes));
+  absl::StatusOr<Clip> clip = ParseClip(file, bytes);
+  D4R_TRY(At(file.string(), clip.status()));
+  return clip;
+}
+
+absl::Status CheckRatio(const std::string& field, Size render, Size output) {
+  if (!render.FitsIn(output)) {
+    return Invalid(field, " ", render.ToString(), " is larger than the output, ", output.ToString());
+  }
+  if (!Size{output.width / kMaxRatio, output.height / kMaxRatio}.FitsIn(render)) {
+    return Invalid(field, " ", render.ToString(), " is under a third of the output, ", output.ToString(),
+                   "; the ratio must be from 1 to ", kMaxRatio);
+  }
+  return absl::OkStatus();
+}
+
+std::vector<Path> FilesOf(const Clip& clip) {
+  std::vector<Path> files = {clip.path};
+  for (const FrameInfo& frame : clip.frames) {
+    if (frame.raw) {
+      files.insert(files.end(), {frame.raw->color, frame.raw->motion, frame.raw->depth});
+    } else {
+      files.push_back(frame.exr);
+    }
+    if (!frame.reference.empty()) files.push_back(frame.reference);
+  }
+  return files;
+}
+
+}  // namespace d4r::clip

@@ -1,0 +1,62 @@
+// The description of a clip, from clip.json or upstream's frames.json. docs/clips.md gives both formats.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/clip/file.h"
+#include "client/clip/picture.h"
+
+namespace d4r::clip {
+
+inline constexpr uint64_t kMaxDescriptionBytes = uint64_t{256} << 20;
+inline constexpr int kMaxRatio = 3;
+
+// The tightly packed files of a frame in frames.json, each of the frame's render size.
+struct RawFiles {
+  Path color;   // RGBA
+  Path motion;  // RG
+  Path depth;   // always floats
+  Precision precision = Precision::kHalf;
+  Vec2 motion_offset = {0, 0};
+};
+
+struct FrameInfo {
+  Path exr;  // empty if `raw` is set
+  std::optional<RawFiles> raw;
+  Path reference;  // may be empty
+  Size render;
+  bool own_render = false;     // the frame gave its size, so its EXR may be larger
+  Vec2 jitter = {0, 0};        // pixel i shows the scene at i + 0.5 - jitter
+  Vec2 motion_scale = {1, 1};  // previous position = position + vector * motion_scale, in render pixels
+  float pre_exposure = 1;      // positive and finite
+  float exposure = 0;          // the engine measures its own if this is unusable
+  bool reset = false;
+};
+
+struct Clip {
+  Path path;
+  Size max_render;
+  Size output;
+  bool hdr = true;
+  bool depth_inverted = false;
+  bool motion_jittered = false;
+  bool has_motion_scale = false;
+  std::vector<FrameInfo> frames;      // at least one
+  std::vector<std::string> warnings;  // what was ignored or assumed
+};
+
+// Reads and checks the description alone; CheckFiles does the rest. `path` may also be the folder that holds
+// it.
+absl::StatusOr<Clip> LoadClip(const Path& path);
+
+// Fails, naming `field`, unless output / render is from 1 to kMaxRatio on both axes.
+absl::Status CheckRatio(const std::string& field, Size render, Size output);
+
+// Every file that the clip is made of.
+std::vector<Path> FilesOf(const Clip& clip);
+
+}  // namespace d4r::clip

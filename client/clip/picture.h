@@ -1,0 +1,46 @@
+// Pictures in host memory: x right, y down, and pixel (i, j) has its centre at (i + 0.5, j + 0.5).
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+
+namespace d4r::clip {
+
+inline constexpr int kMaxSide = 8192;
+
+using Vec2 = std::array<float, 2>;
+
+struct Size {
+  int width = 0;
+  int height = 0;
+
+  size_t pixels() const { return static_cast<size_t>(width) * height; }
+  bool FitsIn(Size other) const { return width <= other.width && height <= other.height; }
+  std::string ToString() const { return absl::StrCat(width, "x", height); }
+  friend bool operator==(const Size&, const Size&) = default;
+};
+
+// How values are stored in a file or sent to the daemon. A Picture always holds floats.
+enum class Precision { kHalf, kFloat };
+
+// Rows are tightly packed and channels interleaved.
+struct Picture {
+  Picture() = default;
+  Picture(Size size, int channels, float fill = 0)
+      : size(size), channels(channels), values(size.pixels() * channels, fill) {}
+
+  float* At(int x, int y) { return &values[(static_cast<size_t>(y) * size.width + x) * channels]; }
+  const float* At(int x, int y) const {
+    return &values[(static_cast<size_t>(y) * size.width + x) * channels];
+  }
+
+  Size size;
+  int channels = 0;
+  std::vector<float> values;
+};
+
+}  // namespace d4r::clip
