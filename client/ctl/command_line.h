@@ -1,0 +1,45 @@
+// Verbs, their options and their help.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/clip/picture.h"
+
+namespace d4r::ctl {
+
+struct Option {
+  const char* name;
+  const char* value;  // what the help calls it, or the choices between bars; null for a switch
+  const char* help;
+  char letter = 0;
+  bool required = false;
+};
+
+struct Arguments {
+  bool Has(const std::string& option) const { return options.contains(option); }
+  std::string Get(const std::string& option, const std::string& otherwise = "") const;
+  // Both need the option to be present.
+  absl::StatusOr<int> GetCount(const std::string& option, int most) const;
+  absl::StatusOr<clip::Size> GetSize(const std::string& option) const;
+
+  std::map<std::string, std::string> options;
+  std::string operand;
+};
+
+struct Verb {
+  const char* name;     // one word or two
+  const char* operand;  // what the help calls it; null if there is none
+  const char* summary;
+  std::vector<Option> options;  // every verb also has --help and --json
+  absl::Status (*run)(const Arguments&);
+};
+
+// `words` are those after the verb's name. With --help, nothing is required.
+absl::StatusOr<Arguments> ParseArguments(const Verb& verb, std::vector<std::string> words);
+
+std::string HelpOf(const Verb& verb);
+
+}  // namespace d4r::ctl

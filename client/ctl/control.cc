@@ -1,0 +1,68 @@
+#include "client/ctl/control.h"
+
+#include <grpcpp/client_context.h>
+#include <grpcpp/create_channel_posix.h>
+
+#include <cerrno>
+#include <chrono>
+#include <climits>
+#include <cstring>
+
+#include "absl/strings/str_cat.h"
+#include "proto/d4r.grpc.pb.h"
+#include "proto/sockets.h"
+
+namespace d4r::ctl {
+namespace {
+
+constexpr std::chrono::seconds kDeadline(10);
+
+template <typename Request, typename Reply>
+absl::Status Call(const std::string& socket_dir,
+                  grpc::Status (v1::Control::Stub::*method)(grpc::ClientContext*, const Request&, Reply*),
+                  Reply& reply) {
+  const int socket = d4r_socket_connect(socket_dir.c_str(), D4R_CONTROL_SOCKET);
+  const int error = errno;
+  const std::string path = absl::StrCat(socket_dir, "/", D4R_CONTROL_SOCKET);
+  if (socket < 0 && (error == ENOENT || error == ECONNREFUSED)) {
+    return absl::NotFoundError(
+        absl::StrCat("no daemon is running at ", path, "; start d4rd, or set D4R_SOCKET_DIR to its folder"));
+  }
+  if (socket < 0) {
+    return absl::UnavailableError(
+        absl::StrCat("cannot connect to ", path, ": ",
+                     error == EPERM ? "it belongs to another user" : std::strerror(error)));
+  }
+  v1::Control::Stub stub(grpc::CreateInsecureChannelFromFd("d4rd", socket));
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + kDeadline);
+  const grpc::Status status = (stub.*method)(&context, Request(), &reply);
+  if (status.ok()) return absl::OkStatus();
+  if (status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED) {
+    return absl::DeadlineExceededError(
+        absl::StrCat("the daemon at ", path, " did not answer in ", kDeadline.count(), " s"));
+  }
+  return absl::UnavailableError(absl::StrCat("the daemon at ", path, " failed: ", status.error_message()));
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> DefaultSocketDir() {
+  char dir[PATH_MAX];
+  if (d4r_socket_dir(dir, sizeof(dir)) == 0) return dir;
+  return absl::InvalidArgumentError("the socket folder's name is too long; check D4R_SOCKET_DIR");
+}
+
+absl::Status GetStatus(const std::string& socket_dir, v1::GetStatusReply& reply) {
+  return Call(socket_dir, &v1::Control::Stub::GetStatus, reply);
+}
+
+absl::Status ListEngines(const std::string& socket_dir, v1::ListEnginesReply& reply) {
+  return Call(socket_dir, &v1::Control::Stub::ListEngines, reply);
+}
+
+absl::Status GetMetrics(const std::string& socket_dir, v1::GetMetricsReply& reply) {
+  return Call(socket_dir, &v1::Control::Stub::GetMetrics, reply);
+}
+
+}  // namespace d4r::ctl

@@ -1,0 +1,24 @@
+// The daemon's control calls. Each has a connection of its own and a deadline. NotFound means that no daemon
+// listens in `socket_dir`.
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+
+namespace d4r::v1 {
+class GetStatusReply;
+class ListEnginesReply;
+class GetMetricsReply;
+}  // namespace d4r::v1
+
+namespace d4r::ctl {
+
+// Where the user's own daemon listens.
+absl::StatusOr<std::string> DefaultSocketDir();
+
+absl::Status GetStatus(const std::string& socket_dir, v1::GetStatusReply& reply);
+absl::Status ListEngines(const std::string& socket_dir, v1::ListEnginesReply& reply);
+absl::Status GetMetrics(const std::string& socket_dir, v1::GetMetricsReply& reply);
+
+}  // namespace d4r::ctl

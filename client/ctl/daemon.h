@@ -1,0 +1,48 @@
+// The daemon that a verb sends frames to.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "client/ctl/command_line.h"
+#include "client/ctl/private_daemon.h"
+
+namespace d4r::ctl {
+
+inline constexpr Option kBackendOption = {"backend", "auto|hip|cuda|cpu",
+                                          "use a daemon on this back end (default: auto)"};
+
+struct DeviceInfo {
+  std::string backend;
+  std::string name;
+  std::string target;
+  std::string pci_address;
+  bool is_gpu = false;
+};
+
+class Daemon {
+ public:
+  // The user's daemon if it runs on `backend`, or on any for "auto"; otherwise a private one.
+  static absl::StatusOr<Daemon> FindOrStart(const std::string& backend);
+
+  const std::string& socket_dir() const { return socket_dir_; }
+  const DeviceInfo& device() const { return device_; }
+  bool is_private() const { return private_ != nullptr; }
+
+  // On a GPU, the driver's count for every process. On the CPU, the daemon's allocations.
+  absl::StatusOr<int64_t> MemoryInUse() const;
+
+  // Adds to an error the last words of a private daemon that has ended.
+  absl::Status Explain(const absl::Status& status);
+
+ private:
+  absl::Status Identify();
+
+  std::string socket_dir_;
+  DeviceInfo device_;
+  std::unique_ptr<PrivateDaemon> private_;
+};
+
+}  // namespace d4r::ctl

@@ -1,0 +1,76 @@
+#include "client/ctl/judge.h"
+
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "client/clip/bilinear.h"
+#include "client/clip/status.h"
+#include "client/clip/tone.h"
+
+namespace d4r::ctl {
+namespace {
+
+int ShownFrame(const clip::Clip& clip) {
+  const int last = static_cast<int>(clip.frames.size()) - 1;
+  for (int frame = last; frame >= 0; --frame) {
+    if (!clip.frames[frame].reference.empty()) return frame;
+  }
+  return last;
+}
+
+// Pre-exposure is taken out, so that a change of it neither moves a score nor counts as flicker.
+clip::ToneCurve CurveOf(const clip::Clip& clip, int frame) {
+  return {.hdr = clip.hdr, .gain = 1 / clip.frames[frame].pre_exposure};
+}
+
+struct Method {
+  std::string key;
+  clip::Panel panel;
+};
+
+}  // namespace
+
+Judge::Judge(const clip::Clip& clip, const std::string& engine, bool with_taau)
+    : clip_(clip), our_title_("d4r " + engine), shown_frame_(ShownFrame(clip)) {
+  if (with_taau) taau_.emplace(clip);
+}
+
+absl::Status Judge::Add(int frame, const clip::FramePixels& input, clip::Picture ours) {
+  const clip::FrameInfo& info = clip_.frames[frame];
+  clip::Picture taau = taau_ && frame <= shown_frame_ ? taau_->Upscale(info, input) : clip::Picture();
+  if (info.reference.empty() && frame != shown_frame_) return absl::OkStatus();
+
+  const clip::ToneCurve curve = CurveOf(clip_, frame);
+  const std::string size = clip_.output.ToString();
+  std::vector<Method> methods;
+  methods.push_back(
+      {"bilinear", {"Bilinear", size, UpscaleBilinear(input.color, info.jitter, clip_.output, curve)}});
+  if (taau_) methods.push_back({"taau", {"TAAU", size, std::move(taau)}});
+  methods.push_back({"ours", {our_title_, size, std::move(ours)}});
+
+  clip::Picture reference;
+  if (!info.reference.empty()) {
+    D4R_TRY_ASSIGN(reference, ReadReference(clip_, info));
+    const clip::Picture toned = curve.Apply(reference);
+    FrameScores& scored = scores_.emplace_back(FrameScores{.frame = frame});
+    for (auto& [key, panel] : methods) {
+      const clip::Scores scores = scorers_[key].Score(frame, curve.Apply(panel.color), toned);
+      scored.methods.push_back({key, panel.title, scores});
+      panel.caption = absl::StrFormat("%.2f dB   SSIM %.3f", scores.psnr, scores.ssim);
+      if (scores.flicker) absl::StrAppendFormat(&panel.caption, "   flicker %.4f", *scores.flicker);
+    }
+  }
+
+  if (frame == shown_frame_) {
+    panels_.push_back({"Input", absl::StrCat(info.render.ToString(), ", frame ", frame), input.color});
+    for (Method& method : methods) panels_.push_back(std::move(method.panel));
+    if (!info.reference.empty()) panels_.push_back({"Reference", size, std::move(reference)});
+  }
+  return absl::OkStatus();
+}
+
+clip::Canvas Judge::DrawComparison() const {
+  return clip::DrawComparison(panels_, clip_.output, CurveOf(clip_, shown_frame_));
+}
+
+}  // namespace d4r::ctl

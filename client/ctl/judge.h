@@ -1,0 +1,42 @@
+// Compares the engine's frames with the peers' and with the references, as a clip plays.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "client/clip/canvas.h"
+#include "client/clip/clip.h"
+#include "client/clip/comparison.h"
+#include "client/clip/frame_reader.h"
+#include "client/clip/scores.h"
+#include "client/clip/taau.h"
+#include "client/ctl/reports.h"
+
+namespace d4r::ctl {
+
+class Judge {
+ public:
+  // `clip` must outlive it.
+  Judge(const clip::Clip& clip, const std::string& engine, bool with_taau);
+
+  // Takes every frame, in order.
+  absl::Status Add(int frame, const clip::FramePixels& input, clip::Picture ours);
+
+  const std::vector<FrameScores>& scores() const { return scores_; }
+  // Of the last frame that has a reference, or else the last of all. Call it once all are added.
+  clip::Canvas DrawComparison() const;
+
+ private:
+  const clip::Clip& clip_;
+  std::string our_title_;
+  int shown_frame_;
+  std::optional<clip::Taau> taau_;
+  std::map<std::string, clip::Scorer> scorers_;
+  std::vector<FrameScores> scores_;
+  std::vector<clip::Panel> panels_;
+};
+
+}  // namespace d4r::ctl

@@ -1,0 +1,163 @@
+// The verbs that ask the running daemon a question: status, engine list and metrics.
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "client/clip/status.h"
+#include "client/ctl/console.h"
+#include "client/ctl/control.h"
+#include "client/ctl/json_output.h"
+#include "client/ctl/metric_samples.h"
+#include "client/ctl/verbs.h"
+#include "nlohmann/json.hpp"
+#include "proto/d4r.pb.h"
+
+namespace d4r::ctl {
+namespace {
+
+Json ToJson(const v1::ViewStatus& view) {
+  return {{"id", view.id()},
+          {"engine", view.engine()},
+          {"render", {view.max_render().width(), view.max_render().height()}},
+          {"output", {view.output().width(), view.output().height()}},
+          {"device_bytes", view.device_bytes()},
+          {"frames", view.frames()},
+          {"failed_frames", view.failed_frames()},
+          {"fallback_frames", view.fallback_frames()},
+          {"repaired_frames", view.repaired_frames()},
+          {"last_device_ms", Rounded(view.last_device_ms(), 4)},
+          {"last_error", view.last_error()}};
+}
+
+Json ToJson(const v1::ClientStatus& client) {
+  Json views = Json::array();
+  for (const v1::ViewStatus& view : client.views()) views.push_back(ToJson(view));
+  return {{"id", client.id()},
+          {"name", client.name()},
+          {"pid", client.pid()},
+          {"buffers", client.buffers()},
+          {"buffer_bytes", client.buffer_bytes()},
+          {"views", views}};
+}
+
+Json ToJson(const v1::GetStatusReply& status, const std::string& socket_dir) {
+  Json clients = Json::array();
+  for (const v1::ClientStatus& client : status.clients()) clients.push_back(ToJson(client));
+  return {{"version", status.version().release()},
+          {"protocol", status.version().protocol()},
+          {"pid", status.pid()},
+          {"uptime_seconds", Rounded(status.uptime_seconds(), 3)},
+          {"socket_dir", socket_dir},
+          {"backend", status.device().backend()},
+          {"backend_reason", status.backend_reason()},
+          {"device", status.device().name()},
+          {"target", status.device().target()},
+          {"pci_address", status.device().pci_address()},
+          {"memory_in_use_bytes", status.memory_in_use_bytes()},
+          {"metrics_address", status.metrics_address()},
+          {"clients", clients}};
+}
+
+std::string ToText(const v1::ViewStatus& view) {
+  std::string text = absl::StrFormat(
+      "  view %d: engine %s, %dx%d -> %dx%d, %s\n"
+      "    %d frames, the last in %.3f ms; %d failed, %d fell back, %d had bad values\n",
+      view.id(), view.engine(), view.max_render().width(), view.max_render().height(), view.output().width(),
+      view.output().height(), FormatBytes(view.device_bytes()), view.frames(), view.last_device_ms(),
+      view.failed_frames(), view.fallback_frames(), view.repaired_frames());
+  if (!view.last_error().empty()) absl::StrAppend(&text, "    last error: ", view.last_error(), "\n");
+  return text;
+}
+
+std::string ToText(const v1::GetStatusReply& status, const std::string& socket_dir) {
+  const v1::Device& device = status.device();
+  std::string text = FormatTable({
+      {"Daemon", absl::StrFormat("d4rd %s, process %d, up %.0f s", status.version().release(), status.pid(),
+                                 status.uptime_seconds())},
+      {"Sockets", socket_dir},
+      {"Back end", absl::StrCat(device.backend(), " (", status.backend_reason(), ")")},
+      {"Device", absl::StrCat(device.name(), " (", device.target(), ") ", device.pci_address())},
+      {"Memory",
+       absl::StrCat(FormatBytes(status.memory_in_use_bytes()), device.is_gpu() ? ", by every process" : "")},
+      {"Metrics", status.metrics_address().empty()
+                      ? "not served over HTTP"
+                      : absl::StrCat("http://", status.metrics_address(), "/metrics")},
+      {"Clients", absl::StrCat(status.clients_size())},
+  });
+  for (const v1::ClientStatus& client : status.clients()) {
+    absl::StrAppendFormat(&text, "\nclient %d: %s, process %d, sharing %s\n", client.id(), client.name(),
+                          client.pid(), FormatBytes(client.buffer_bytes()));
+    for (const v1::ViewStatus& view : client.views()) text += ToText(view);
+  }
+  return text;
+}
+
+absl::Status RunStatus(const Arguments& arguments) {
+  D4R_TRY_ASSIGN(const std::string socket_dir, DefaultSocketDir());
+  v1::GetStatusReply status;
+  D4R_TRY(GetStatus(socket_dir, status));
+  if (arguments.Has("json")) {
+    PrintJson(ToJson(status, socket_dir));
+  } else {
+    Print(ToText(status, socket_dir));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RunEngineList(const Arguments& arguments) {
+  D4R_TRY_ASSIGN(const std::string socket_dir, DefaultSocketDir());
+  v1::ListEnginesReply reply;
+  D4R_TRY(ListEngines(socket_dir, reply));
+  Json engines = Json::array();
+  std::vector<std::vector<std::string>> rows = {{"Engine", "Precision", "Weights", "Description"}};
+  for (const v1::Engine& engine : reply.engines()) {
+    const bool is_default = engines.empty();
+    engines.push_back({{"name", engine.name()},
+                       {"default", is_default},
+                       {"precision", engine.precision()},
+                       {"device_bytes", engine.device_bytes()},
+                       {"description", engine.description()}});
+    rows.push_back({engine.name() + (is_default ? " (default)" : ""), engine.precision(),
+                    FormatBytes(engine.device_bytes()), engine.description()});
+  }
+  if (arguments.Has("json")) {
+    PrintJson({{"engines", engines}});
+  } else {
+    Print(FormatTable(rows));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RunMetrics(const Arguments& arguments) {
+  D4R_TRY_ASSIGN(const std::string socket_dir, DefaultSocketDir());
+  v1::GetMetricsReply reply;
+  D4R_TRY(GetMetrics(socket_dir, reply));
+  if (!arguments.Has("json")) {
+    Print(reply.text());
+    return absl::OkStatus();
+  }
+  D4R_TRY_ASSIGN(const std::vector<MetricSample> samples, ParseMetricSamples(reply.text()));
+  Json metrics = Json::array();
+  for (const MetricSample& sample : samples) {
+    metrics.push_back({{"name", sample.name}, {"labels", sample.labels}, {"value", sample.value}});
+  }
+  PrintJson({{"metrics", metrics}});
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+Verb StatusVerb() {
+  return {"status", nullptr, "Shows the running daemon's back end, clients and views.", {}, RunStatus};
+}
+
+Verb EngineListVerb() {
+  return {"engine list", nullptr, "Lists the running daemon's engines.", {}, RunEngineList};
+}
+
+Verb MetricsVerb() {
+  return {
+      "metrics", nullptr, "Prints the running daemon's metrics in Prometheus's text format.", {}, RunMetrics};
+}
+
+}  // namespace d4r::ctl

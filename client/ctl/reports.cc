@@ -1,0 +1,117 @@
+#include "client/ctl/reports.h"
+
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "client/ctl/console.h"
+#include "client/ctl/json_output.h"
+#include "nlohmann/json.hpp"
+
+namespace d4r::ctl {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+constexpr int kTimeDecimals = 4;
+
+Json ToJson(const Setup& setup) {
+  return {{"engine", setup.engine},
+          {"backend", setup.device.backend},
+          {"device", setup.device.name},
+          {"target", setup.device.target},
+          {"memory", setup.memory},
+          {"private_daemon", setup.private_daemon},
+          {"render", {setup.render.width, setup.render.height}},
+          {"output", {setup.output.width, setup.output.height}}};
+}
+
+Json ToJson(const Percentiles& times) {
+  return {{"p50", Rounded(times.p50, kTimeDecimals)}, {"p99", Rounded(times.p99, kTimeDecimals)}};
+}
+
+Json ToJson(const FrameScores& frame) {
+  Json json = {{"frame", frame.frame}};
+  for (const auto& [key, title, scores] : frame.methods) {
+    json[key] = {{"psnr", Rounded(scores.psnr, 3)},
+                 {"ssim", Rounded(scores.ssim, 5)},
+                 {"flicker", scores.flicker ? Json(Rounded(*scores.flicker, 6)) : Json()}};
+  }
+  return json;
+}
+
+Json ToJson(const UpscaleReport& report) {
+  Json json = ToJson(report.setup);
+  json["frames"] = report.frames;
+  json["device_ms"] = ToJson(report.device_ms);
+  json["directory"] = report.directory.string();
+  json["picture"] = report.picture.string();
+  json["scores"] = Json::array();
+  for (const FrameScores& frame : report.scores) json["scores"].push_back(ToJson(frame));
+  json["warnings"] = report.warnings;
+  return json;
+}
+
+Json ToJson(const BenchReport& report) {
+  Json json = ToJson(report.setup);
+  json["frames"] = report.frames;
+  json["device_ms"] = ToJson(report.device_ms);
+  json["round_trip_ms"] = ToJson(report.round_trip_ms);
+  json["stages"] = Json::array();
+  for (const StageTime& stage : report.stages) {
+    json["stages"].push_back({{"name", stage.name}, {"ms", Rounded(stage.median_ms, kTimeDecimals)}});
+  }
+  json["device_bytes"] = report.device_bytes;
+  json["memory_rise_bytes"] = report.memory_rise_bytes;
+  return json;
+}
+
+std::string Heading(int frames, const Setup& setup) {
+  return absl::StrCat(frames, frames == 1 ? " frame, " : " frames, ", setup.render.ToString(), " -> ",
+                      setup.output.ToString(), ", in ", setup.memory == "gpu" ? "GPU" : "host",
+                      " memory\nEngine ", setup.engine, " on ", setup.device.backend, ": ", setup.device.name,
+                      "\n\n");
+}
+
+std::string ToText(const std::vector<FrameScores>& frames) {
+  if (frames.empty()) return "No frame has a reference, so none was scored.\n";
+  Rows rows = {{"Frame", "Method", "PSNR", "SSIM", "Flicker"}};
+  for (const FrameScores& frame : frames) {
+    std::string number = absl::StrCat(frame.frame);
+    for (const auto& [key, title, scores] : frame.methods) {
+      rows.push_back({std::exchange(number, ""), title, absl::StrFormat("%.2f dB", scores.psnr),
+                      absl::StrFormat("%.4f", scores.ssim),
+                      scores.flicker ? absl::StrFormat("%.4f", *scores.flicker) : "-"});
+    }
+  }
+  return FormatTable(rows);
+}
+
+std::string ToText(const UpscaleReport& report) {
+  return absl::StrCat(Heading(report.frames, report.setup), ToText(report.scores), "\n",
+                      FormatTable({{"Device time", absl::StrFormat("%.3f ms a frame", report.device_ms.p50)},
+                                   {"Frames", report.directory.string()},
+                                   {"Picture", report.picture.string()}}));
+}
+
+std::string ToText(const BenchReport& report) {
+  const auto ms = [](double value) { return absl::StrFormat("%9.3f", value); };
+  Rows times = {{"", "   p50 ms", "   p99 ms"},
+                {"Round trip", ms(report.round_trip_ms.p50), ms(report.round_trip_ms.p99)},
+                {"Device", ms(report.device_ms.p50), ms(report.device_ms.p99)}};
+  for (const StageTime& stage : report.stages) times.push_back({"  " + stage.name, ms(stage.median_ms)});
+  return absl::StrCat(Heading(report.frames, report.setup), FormatTable(times), "\nThe view holds ",
+                      FormatBytes(report.device_bytes), "; memory in use rose by ",
+                      FormatBytes(report.memory_rise_bytes), ".\n");
+}
+
+}  // namespace
+
+void PrintReport(const UpscaleReport& report, bool json) {
+  json ? PrintJson(ToJson(report)) : Print(ToText(report));
+}
+
+void PrintReport(const BenchReport& report, bool json) {
+  json ? PrintJson(ToJson(report)) : Print(ToText(report));
+}
+
+}  // namespace d4r::ctl

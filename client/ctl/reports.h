@@ -1,0 +1,54 @@
+// What upscale and bench found, and how they print it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "client/clip/file.h"
+#include "client/clip/scores.h"
+#include "client/ctl/game.h"
+#include "client/ctl/percentiles.h"
+
+namespace d4r::ctl {
+
+struct MethodScores {
+  std::string key;    // in JSON
+  std::string title;  // for people
+  clip::Scores scores;
+};
+
+struct FrameScores {
+  int frame = 0;
+  std::vector<MethodScores> methods;  // the same in every frame
+};
+
+struct UpscaleReport {
+  Setup setup;
+  int frames = 0;
+  Percentiles device_ms;
+  std::vector<FrameScores> scores;
+  clip::Path directory;
+  clip::Path picture;
+  std::vector<std::string> warnings;
+};
+
+struct StageTime {
+  std::string name;
+  double median_ms = 0;
+};
+
+struct BenchReport {
+  Setup setup;
+  int frames = 0;
+  Percentiles device_ms;
+  Percentiles round_trip_ms;
+  std::vector<StageTime> stages;
+  uint64_t device_bytes = 0;      // as the daemon reckons it
+  int64_t memory_rise_bytes = 0;  // as the driver does
+};
+
+void PrintReport(const UpscaleReport& report, bool json);
+void PrintReport(const BenchReport& report, bool json);
+
+}  // namespace d4r::ctl

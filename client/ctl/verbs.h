@@ -1,0 +1,13 @@
+#pragma once
+
+#include "client/ctl/command_line.h"
+
+namespace d4r::ctl {
+
+Verb UpscaleVerb();
+Verb BenchVerb();
+Verb StatusVerb();
+Verb EngineListVerb();
+Verb MetricsVerb();
+
+}  // namespace d4r::ctl
