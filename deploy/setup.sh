@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# Installing and building, for deploy/quickstart and tests/run. Source it from the repository's root.
+
+# Debian 12's names. clang, lld and llvm compile the Radeon kernels; nvcc is used if it is there.
+readonly BUILD_PACKAGES=(
+  g++ cmake ninja-build pkg-config clang-22 lld-22 llvm-22
+  libabsl-dev libgrpc++-dev libhwy-dev libnanopb-dev libnghttp2-dev libopenexr-dev libpng-dev libprotobuf-dev
+  libstb-dev libuv1-dev nanopb nlohmann-json3-dev prometheus-cpp-dev protobuf-compiler protobuf-compiler-grpc
+)
+
+step() { printf '\n== %s\n' "$*"; }
+
+die() {
+  printf '%s: %s\n' "${0##*/}" "$*" >&2
+  exit 1
+}
+
+# install_packages [PACKAGE...]: installs those of the build's packages and of these that are missing.
+install_packages() {
+  local wanted=("${BUILD_PACKAGES[@]}" "$@") missing=() as_root=() package
+  if ! command -v apt-get >/dev/null; then
+    echo "This system has no apt. If the build fails, install its equivalents of: ${wanted[*]}" >&2
+    return
+  fi
+  for package in "${wanted[@]}"; do
+    [[ $(dpkg-query --show --showformat='${db:Status-Status} ' "$package" 2>/dev/null) =~ (^| )installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  step "Installing ${missing[*]}"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "sudo is missing. As root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  # One unreachable source fails the update, though the others may have all that is needed.
+  "${as_root[@]}" apt-get update || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
+    "${missing[@]}" || die "apt could not install the packages. They are in Debian 12 with its updates."
+}
+
+# configure [CMAKE_OPTION...]: prepares build/, and keeps the generator of one that exists.
+configure() {
+  local generator=()
+  [[ -e build/CMakeCache.txt ]] || generator=(-G Ninja)
+  cmake -S . -B build "${generator[@]}" --log-level=WARNING -DD4R_KERNELS_ONLY=OFF "$@" ||
+    die "CMake could not configure build/. If the checkout has moved, delete that folder."
+}
+
+# build [TARGET...]
+build() {
+  cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:-all}" ||
+    die "the build failed"
+}
