@@ -1,4 +1,5 @@
-find_package(OpenEXR REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(OPENEXR REQUIRED IMPORTED_TARGET GLOBAL OpenEXR)
 find_package(PNG REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_path(D4R_STB_INCLUDE_DIR stb/stb_easy_font.h REQUIRED)
@@ -19,5 +20,5 @@ add_library(d4r_clip STATIC
   tone.cc)
 target_include_directories(d4r_clip SYSTEM PRIVATE "${D4R_STB_INCLUDE_DIR}")
 target_link_libraries(d4r_clip
-  PUBLIC absl::status absl::statusor absl::strings absl::str_format Imath::Imath
-  PRIVATE OpenEXR::OpenEXR PNG::PNG nlohmann_json::nlohmann_json)
+  PUBLIC absl::status absl::statusor absl::strings absl::str_format PkgConfig::OPENEXR
+  PRIVATE PNG::PNG nlohmann_json::nlohmann_json)

@@ -62,8 +62,8 @@ std::vector<Rectangle> ChooseCrops(const Picture& toned, Size crop) {
 // The pixels, first and past the last, that a cell of the target covers along one axis: at least one.
 std::pair<int, int> Covered(double start, double step, int cell, int limit) {
   const int first = std::min(static_cast<int>(start + step * cell + std::min(step, 1.0) / 2), limit - 1);
-  return {first, std::clamp(static_cast<int>(start + step * (cell + 1) + 0.5), first + 1,
-                            step > 1 ? limit : first + 1)};
+  if (step <= 1) return {first, first + 1};
+  return {first, std::clamp(static_cast<int>(std::lround(start + step * (cell + 1))), first + 1, limit)};
 }
 
 // Draws `source`, an area of the output's grid. Enlarging repeats pixels, so that nothing is smoothed over.
