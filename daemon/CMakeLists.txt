@@ -1,0 +1,10 @@
+find_package(PkgConfig REQUIRED)
+
+add_subdirectory(loop)
+add_subdirectory(metrics)
+add_subdirectory(view)
+add_subdirectory(scheduler)
+add_subdirectory(server)
+
+add_executable(d4rd main.cc)
+target_link_libraries(d4rd PRIVATE d4r_server d4r_backends d4r_engines absl::flags absl::flags_parse)

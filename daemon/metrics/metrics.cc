@@ -1,0 +1,184 @@
+#include "daemon/metrics/metrics.h"
+
+#include <prometheus/counter.h>
+#include <prometheus/exposer.h>
+#include <prometheus/gauge.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
+
+#include <exception>
+#include <map>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+
+namespace d4r {
+namespace {
+
+using prometheus::Counter;
+using prometheus::Gauge;
+using prometheus::Histogram;
+
+// From a fast GPU to a large frame on the CPU.
+const Histogram::BucketBoundaries kSecondBuckets = {0.0001, 0.0002, 0.0003, 0.0005, 0.00075, 0.001, 0.0015,
+                                                    0.002,  0.003,  0.005,  0.008,  0.016,   0.033, 0.066,
+                                                    0.125,  0.25,   0.5,    1,      2,       5};
+
+const char* FailureReason(absl::StatusCode code) {
+  switch (code) {
+    case absl::StatusCode::kInvalidArgument:
+    case absl::StatusCode::kNotFound:
+      return "invalid";
+    case absl::StatusCode::kDeadlineExceeded:
+      return "not_ready";
+    case absl::StatusCode::kCancelled:
+      return "cancelled";
+    default:
+      return "device";
+  }
+}
+
+}  // namespace
+
+class Metrics::Series final : public prometheus::Collectable {
+ public:
+  struct OfEngine {
+    Counter& frames;
+    Counter& repaired;
+    Histogram& device_seconds;
+    Histogram& round_trip_seconds;
+  };
+
+  Series(Device& device, const std::string& backend_reason, std::span<const std::string> engine_names)
+      : device_(device) {
+    Gauges("d4r_info", "The release and the device; always 1.")
+        .Add({{"version", D4R_RELEASE},
+              {"backend", device.info().backend},
+              {"backend_reason", backend_reason},
+              {"device", device.info().name},
+              {"target", device.info().target}})
+        .Set(1);
+    AddFrameSeries(engine_names);
+    AddErrorSeries();
+    AddLevelSeries();
+  }
+
+  std::vector<prometheus::MetricFamily> Collect() const override {
+    if (const auto bytes = device_.MemoryInUse(); bytes.ok()) in_use_->Set(static_cast<double>(*bytes));
+    return registry_.Collect();
+  }
+
+  std::vector<OfEngine> engines;
+  Counter* fallback_frames = nullptr;
+  prometheus::Family<Counter>* failed_frames = nullptr;
+  std::map<ErrorKind, Counter*> errors;
+  std::map<Level, Gauge*> levels;
+
+ private:
+  prometheus::Family<Counter>& Counters(const char* name, const char* help) {
+    return prometheus::BuildCounter().Name(name).Help(help).Register(registry_);
+  }
+  prometheus::Family<Gauge>& Gauges(const char* name, const char* help) {
+    return prometheus::BuildGauge().Name(name).Help(help).Register(registry_);
+  }
+  prometheus::Family<Histogram>& Histograms(const char* name, const char* help) {
+    return prometheus::BuildHistogram().Name(name).Help(help).Register(registry_);
+  }
+
+  void AddFrameSeries(std::span<const std::string> engine_names) {
+    auto& frames = Counters("d4r_frames_total", "Frames upscaled by an engine.");
+    auto& repaired =
+        Counters("d4r_repaired_frames_total", "Frames with input values that were not finite, or negative.");
+    auto& device = Histograms("d4r_device_seconds", "Time of all of a frame's stages on the device.");
+    auto& round_trip = Histograms("d4r_round_trip_seconds", "Time from a frame's submit to its answer.");
+    for (const std::string& name : engine_names) {
+      const prometheus::Labels labels = {{"engine", name}};
+      engines.push_back({frames.Add(labels), repaired.Add(labels), device.Add(labels, kSecondBuckets),
+                         round_trip.Add(labels, kSecondBuckets)});
+    }
+  }
+
+  void AddErrorSeries() {
+    fallback_frames =
+        &Counters("d4r_fallback_frames_total", "Frames that clients did while the daemon was absent or late.")
+             .Add({});
+    failed_frames = &Counters("d4r_failed_frames_total", "Frames that the daemon answered with an error.");
+    for (const char* reason : {"invalid", "not_ready", "cancelled", "device"}) {
+      failed_frames->Add({{"reason", reason}});
+    }
+    auto& family = Counters("d4r_errors_total", "Refused connections, failed calls and broken sessions.");
+    errors = {{ErrorKind::kConnection, &family.Add({{"kind", "connection"}})},
+              {ErrorKind::kCall, &family.Add({{"kind", "call"}})},
+              {ErrorKind::kProtocol, &family.Add({{"kind", "protocol"}})}};
+  }
+
+  void AddLevelSeries() {
+    auto& memory = Gauges("d4r_memory_bytes", "Memory by its use; buffers belong to the clients.");
+    levels = {{Level::kClients, &Gauges("d4r_clients", "Connected clients.").Add({})},
+              {Level::kViews, &Gauges("d4r_views", "Views of all clients.").Add({})},
+              {Level::kBuffers, &Gauges("d4r_buffers", "Buffers of all clients.").Add({})},
+              {Level::kWeightBytes, &memory.Add({{"use", "weights"}})},
+              {Level::kViewBytes, &memory.Add({{"use", "views"}})},
+              {Level::kBufferBytes, &memory.Add({{"use", "buffers"}})}};
+    in_use_ = &Gauges("d4r_device_memory_in_use_bytes",
+                      "On a GPU, the driver's count for every process; on the CPU, the daemon's allocations.")
+                   .Add({});
+  }
+
+  Device& device_;
+  prometheus::Registry registry_;
+  Gauge* in_use_ = nullptr;
+};
+
+struct Metrics::Server : prometheus::Exposer {
+  using Exposer::Exposer;
+};
+
+Metrics::Metrics(Device& device, const std::string& backend_reason, std::span<const std::string> engine_names)
+    : series_(std::make_shared<Series>(device, backend_reason, engine_names)) {}
+
+Metrics::~Metrics() = default;
+
+absl::StatusOr<std::string> Metrics::Listen(const std::string& address) {
+  // The server would take a bare port to mean every interface, and a comma to start another address.
+  const size_t colon = address.rfind(':');
+  uint32_t port = 0;
+  if (colon == std::string::npos || colon == 0 || address.find_first_of(", ") != std::string::npos ||
+      !absl::SimpleAtoi(address.substr(colon + 1), &port) || port > UINT16_MAX) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("metrics address \"", address, "\" is not HOST:PORT, such as 127.0.0.1:9464"));
+  }
+  try {
+    server_ = std::make_unique<Server>(address);
+  } catch (const std::exception&) {
+    return absl::UnavailableError(
+        absl::StrCat("cannot serve metrics on ", address,
+                     ": the port is taken or not permitted, or the host is not ours"));
+  }
+  server_->RegisterCollectable(series_);
+  return absl::StrCat(address.substr(0, colon + 1), server_->GetListeningPorts().front());
+}
+
+std::string Metrics::Text() const { return prometheus::TextSerializer().Serialize(series_->Collect()); }
+
+void Metrics::CountFrame(size_t engine, const FrameSample& sample) {
+  const Series::OfEngine& series = series_->engines[engine];
+  series.frames.Increment();
+  series.repaired.Increment(sample.repaired);
+  series.device_seconds.Observe(sample.device_seconds);
+  series.round_trip_seconds.Observe(sample.round_trip_seconds);
+}
+
+void Metrics::CountFailedFrame(absl::StatusCode code) {
+  series_->failed_frames->Add({{"reason", FailureReason(code)}}).Increment();
+}
+
+void Metrics::CountFallbackFrames(uint32_t frames) { series_->fallback_frames->Increment(frames); }
+
+void Metrics::CountError(ErrorKind kind) { series_->errors.at(kind)->Increment(); }
+
+void Metrics::Add(Level level, double change) { series_->levels.at(level)->Increment(change); }
+
+}  // namespace d4r

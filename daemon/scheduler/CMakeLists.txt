@@ -1,0 +1,2 @@
+add_library(d4r_scheduler STATIC reaper.cc scheduler.cc)
+target_link_libraries(d4r_scheduler PUBLIC d4r_view)

@@ -1,0 +1,142 @@
+// Uses the asynchronous API, the only one whose threads sleep without a timeout while the daemon is idle.
+#include "daemon/server/control_server.h"
+
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+#include <grpcpp/server_posix.h>
+
+#include <atomic>
+#include <mutex>
+#include <thread>
+
+#include "daemon/loop/log.h"
+#include "proto/d4r.grpc.pb.h"
+
+namespace d4r {
+namespace {
+
+constexpr int kMaxRequestBytes = 16 << 10;
+constexpr int kMaxOpenCalls = 1024;
+
+using Stubs = v1::Control::AsyncService;
+
+class GrpcServer final : public ControlServer {
+ public:
+  GrpcServer(Loop& loop, Service& service, Metrics& metrics)
+      : loop_(loop), service_(service), metrics_(metrics) {}
+
+  ~GrpcServer() override {
+    RefuseCalls();
+    if (server_) server_->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(100));
+    {
+      const std::scoped_lock lock(mutex_);
+      queue_open_ = false;
+      queue_->Shutdown();
+    }
+    thread_.join();
+  }
+
+  absl::Status Start() {
+    grpc::ServerBuilder builder;
+    builder.RegisterService(&stubs_);
+    builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+    queue_ = builder.AddCompletionQueue();
+    server_ = builder.BuildAndStart();
+    if (server_) {
+      Await(&Stubs::RequestGetStatus, &Service::GetStatus);
+      Await(&Stubs::RequestListEngines, &Service::ListEngines);
+      Await(&Stubs::RequestGetMetrics, &Service::GetMetrics);
+      Await(&Stubs::RequestHello, &Service::Hello);
+      Await(&Stubs::RequestAddBuffer, &Service::AddBuffer);
+      Await(&Stubs::RequestAddView, &Service::AddView);
+    }
+    thread_ = std::thread([this] { RunQueue(); });
+    return server_ ? absl::OkStatus() : absl::InternalError("cannot start the gRPC server");
+  }
+
+  void Serve(UniqueFd connection) override {
+    grpc::AddInsecureChannelFromFd(server_.get(), connection.Release());
+  }
+
+  void RefuseCalls() override {
+    const std::scoped_lock lock(mutex_);
+    refusing_ = true;
+  }
+
+ private:
+  // Every tag in the queue is one of these, on the heap. It learns whether its operation took place.
+  using Continuation = absl::AnyInvocable<void(bool)>;
+
+  template <typename Request, typename Reply>
+  struct Call {
+    grpc::ServerContext context;
+    Request request;
+    Reply reply;
+    grpc::ServerAsyncResponseWriter<Reply> writer{&context};
+  };
+
+  void RunQueue() {
+    void* tag = nullptr;
+    bool took_place = false;
+    while (queue_->Next(&tag, &took_place)) {
+      const std::unique_ptr<Continuation> continuation(static_cast<Continuation*>(tag));
+      const std::scoped_lock lock(mutex_);
+      (*continuation)(took_place&& queue_open_);
+    }
+  }
+
+  // Asks gRPC for the next call of one method.
+  template <typename Stub, typename Request, typename Reply>
+  void Await(Stub stub, void (Service::*handler)(const Request&, Reply&, Service::Done)) {
+    const auto call = std::make_shared<Call<Request, Reply>>();
+    auto* on_arrival = new Continuation([this, stub, handler, call](bool arrived) {
+      if (!arrived) return;
+      Await(stub, handler);
+      if (++open_calls_ > kMaxOpenCalls) {
+        return Finish(call,
+                      absl::ResourceExhaustedError(absl::StrCat(kMaxOpenCalls, " calls are under way")));
+      }
+      if (refusing_) return Finish(call, absl::UnavailableError("d4rd is stopping"));
+      loop_.Post([this, handler, call] {
+        (service_.*handler)(call->request, call->reply,
+                            [this, call](const absl::Status& status) { Finish(call, status); });
+      });
+    });
+    (stubs_.*stub)(&call->context, &call->request, &call->writer, queue_.get(), queue_.get(), on_arrival);
+  }
+
+  template <typename Request, typename Reply>
+  void Finish(const std::shared_ptr<Call<Request, Reply>>& call, const absl::Status& status) {
+    if (!status.ok()) {
+      metrics_.CountError(ErrorKind::kCall);
+      Log("refused ", Request::descriptor()->name(), ": ", status.message());
+    }
+    --open_calls_;
+    const grpc::Status sent(static_cast<grpc::StatusCode>(status.code()), std::string(status.message()));
+    call->writer.Finish(call->reply, sent, new Continuation([call](bool /*sent*/) {}));
+  }
+
+  Loop& loop_;
+  Service& service_;
+  Metrics& metrics_;
+  Stubs stubs_;
+  std::unique_ptr<grpc::ServerCompletionQueue> queue_;
+  std::unique_ptr<grpc::Server> server_;
+  std::atomic<int> open_calls_ = 0;
+  std::mutex mutex_;  // held while a continuation runs
+  bool refusing_ = false;
+  bool queue_open_ = true;
+  std::thread thread_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<ControlServer>> ControlServer::Create(Loop& loop, Service& service,
+                                                                     Metrics& metrics) {
+  auto server = std::make_unique<GrpcServer>(loop, service, metrics);
+  if (const absl::Status status = server->Start(); !status.ok()) return status;
+  return server;
+}
+
+}  // namespace d4r

@@ -1,0 +1,141 @@
+#include "daemon/server/daemon.h"
+
+#include <sys/socket.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include "daemon/loop/log.h"
+#include "daemon/server/control_server.h"
+#include "daemon/server/listener.h"
+#include "kernels/device/status.h"
+#include "proto/sockets.h"
+
+namespace d4r {
+namespace {
+
+constexpr std::chrono::seconds kStopTimeout(10);
+
+[[noreturn]] void Die(const std::string& cause) {
+  std::fprintf(stderr, "d4rd: %s\n", cause.c_str());  // not Log, which may leave lines out
+  std::_Exit(EXIT_FAILURE);
+}
+
+std::vector<std::string> EngineNames(const Catalog& catalog) {
+  std::vector<std::string> names;
+  names.reserve(catalog.engines.size());
+  for (const LoadedEngine& engine : catalog.engines) names.emplace_back(engine.info.name);
+  return names;
+}
+
+class Daemon {
+ public:
+  Daemon(Loop& loop, const Catalog& catalog, const DaemonOptions& options)
+      : loop_(loop),
+        catalog_(catalog),
+        options_(options),
+        metrics_(*catalog.device, catalog.backend_reason, EngineNames(catalog)),
+        on_terminate_(Handle::OnSignal(loop, SIGTERM, [this] { BeginStop(); })),
+        on_interrupt_(Handle::OnSignal(loop, SIGINT, [this] { BeginStop(); })) {
+    for (const LoadedEngine& loaded : catalog.engines) {
+      metrics_.Add(Level::kWeightBytes, static_cast<double>(loaded.engine->device_bytes()));
+    }
+  }
+
+  absl::Status Start(SocketDir& sockets) {
+    std::string metrics_address;
+    if (!options_.metrics_address.empty()) {
+      D4R_ASSIGN_OR_RETURN(metrics_address, metrics_.Listen(options_.metrics_address));
+      Log("metrics are at http://", metrics_address, "/metrics");
+    }
+    D4R_ASSIGN_OR_RETURN(stop_timer_, Timer::Create(loop_, [] { Die("a frame will not end; giving up"); }));
+    D4R_ASSIGN_OR_RETURN(scheduler_, Scheduler::Create(loop_, reaper_, SchedulerOptions()));
+    sessions_ =
+        std::make_unique<SessionTable>(Session::Context{loop_, *scheduler_, metrics_, options_.limits});
+    service_ = std::make_unique<Service>(
+        Service::Context{catalog_, *sessions_, worker_, reaper_, metrics_, metrics_address});
+    D4R_ASSIGN_OR_RETURN(control_, ControlServer::Create(loop_, *service_, metrics_));
+
+    D4R_RETURN_IF_ERROR(Listen(sockets, D4R_CONTROL_SOCKET, SOCK_STREAM,
+                               [this](UniqueFd fd, int /*pid*/) { control_->Serve(std::move(fd)); }));
+    D4R_RETURN_IF_ERROR(Listen(sockets, D4R_FRAMES_SOCKET, SOCK_SEQPACKET,
+                               [this](UniqueFd fd, int pid) { sessions_->Admit(std::move(fd), pid); }));
+    Log("listening in ", sockets.path());
+    return absl::OkStatus();
+  }
+
+  void Run() {
+    loop_.Run();
+    sessions_->Clear();
+    // Calls that were let in finish by way of the loop, the worker and the loop again.
+    loop_.RunPosted();
+    worker_.Drain();
+    loop_.RunPosted();
+    worker_.Drain();  // views go before the scheduler, which their streams wake
+  }
+
+ private:
+  Scheduler::Options SchedulerOptions() {
+    return {.ready_timeout = options_.limits.ready_timeout,
+            .detect_hangs = catalog_.device->info().is_gpu,
+            .on_device_lost =
+                [](const absl::Status& cause) { Die(absl::StrCat("the device is lost: ", cause.message())); },
+            .on_empty = [this] { StopIfDrained(); }};
+  }
+
+  absl::Status Listen(SocketDir& sockets, const char* name, int type, Listener::OnConnection on_connection) {
+    D4R_ASSIGN_OR_RETURN(UniqueFd socket, sockets.Listen(name, type));
+    D4R_ASSIGN_OR_RETURN(auto listener,
+                         Listener::Create(loop_, metrics_, std::move(socket), std::move(on_connection)));
+    listeners_.push_back(std::move(listener));
+    return absl::OkStatus();
+  }
+
+  // Sessions stay open until the running frames are answered, or a client would draw its fallback into an
+  // output that the device is still writing.
+  void BeginStop() {
+    if (std::exchange(stopping_, true)) return;
+    Log("stopping");
+    listeners_.clear();
+    control_->RefuseCalls();
+    service_->Stop();
+    stop_timer_->Start(kStopTimeout);
+    for (const auto& session : sessions_->All()) session->CloseViews();
+    StopIfDrained();
+  }
+
+  void StopIfDrained() {
+    if (stopping_ && scheduler_->empty()) loop_.Stop();
+  }
+
+  // Each part uses only those above it.
+  Loop& loop_;
+  const Catalog& catalog_;
+  const DaemonOptions& options_;
+  Metrics metrics_;
+  Handle on_terminate_;
+  Handle on_interrupt_;
+  Worker worker_{loop_};
+  Reaper reaper_{worker_};
+  std::unique_ptr<Timer> stop_timer_;
+  std::unique_ptr<Scheduler> scheduler_;
+  std::unique_ptr<SessionTable> sessions_;
+  std::unique_ptr<Service> service_;
+  std::unique_ptr<ControlServer> control_;
+  std::vector<std::unique_ptr<Listener>> listeners_;
+  bool stopping_ = false;
+};
+
+}  // namespace
+
+absl::Status RunDaemon(SocketDir& sockets, const Catalog& catalog, const DaemonOptions& options) {
+  std::signal(SIGPIPE, SIG_IGN);
+  D4R_ASSIGN_OR_RETURN(const auto loop, Loop::Create());
+  Daemon daemon(*loop, catalog, options);
+  D4R_RETURN_IF_ERROR(daemon.Start(sockets));
+  daemon.Run();
+  return absl::OkStatus();
+}
+
+}  // namespace d4r

@@ -1,0 +1,23 @@
+// Puts the daemon's parts together and runs them.
+#pragma once
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "daemon/server/catalog.h"
+#include "daemon/server/limits.h"
+#include "daemon/server/socket_dir.h"
+
+namespace d4r {
+
+struct DaemonOptions {
+  std::string metrics_address;  // HOST:PORT; empty: no HTTP server
+  Limits limits;
+};
+
+// Serves until SIGTERM or SIGINT, lets the running frames end, and frees everything. Returns an error if it
+// cannot start. If the device is lost or a frame will not end, freeing could hang, so it logs the cause and
+// ends the process with status 1; clients fall back until a new daemon comes.
+absl::Status RunDaemon(SocketDir& sockets, const Catalog& catalog, const DaemonOptions& options);
+
+}  // namespace d4r

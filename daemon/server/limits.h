@@ -1,0 +1,23 @@
+// What clients may ask of the daemon. docs/daemon.md states each. Tests lower them.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+
+#include "proto/protocol.h"
+
+namespace d4r {
+
+struct Limits {
+  size_t clients = 64;
+  // For each client.
+  size_t views = D4R_MAX_VIEWS;
+  uint64_t output_pixels = uint64_t{4} * D4R_MAX_SIDE * D4R_MAX_SIDE;  // of all its views
+  size_t buffers = D4R_MAX_BUFFERS;
+  uint64_t buffer_bytes = uint64_t{32} << 30;  // of all its buffers
+
+  std::chrono::milliseconds ready_timeout{2000};
+};
+
+}  // namespace d4r

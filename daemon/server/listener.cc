@@ -1,0 +1,47 @@
+#include "daemon/server/listener.h"
+
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "daemon/loop/log.h"
+#include "kernels/device/status.h"
+#include "proto/sockets.h"
+
+namespace d4r {
+
+absl::StatusOr<std::unique_ptr<Listener>> Listener::Create(Loop& loop, Metrics& metrics, UniqueFd socket,
+                                                           OnConnection on_connection) {
+  std::unique_ptr<Listener> listener(
+      new Listener(loop, metrics, std::move(socket), std::move(on_connection)));
+  D4R_ASSIGN_OR_RETURN(listener->pause_, Timer::Create(loop, [self = listener.get()] { self->Resume(); }));
+  listener->Resume();
+  return listener;
+}
+
+void Listener::Resume() {
+  readable_ = Handle::OnReadable(loop_, socket_.get(), [this] { Accept(); });
+}
+
+void Listener::Accept() {
+  UniqueFd connection(accept4(socket_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
+  if (!connection.valid()) {
+    if (errno == EAGAIN || errno == ECONNABORTED) return;
+    // Out of descriptors or memory. The socket stays readable, so trying on would spin.
+    Log("cannot accept a connection: ", std::strerror(errno));
+    metrics_.CountError(ErrorKind::kConnection);
+    readable_ = Handle();
+    pause_->Start(std::chrono::milliseconds(200));
+    return;
+  }
+  const int pid = d4r_socket_peer(connection.get());
+  if (pid < 0) {
+    Log("refused a connection from another user");
+    metrics_.CountError(ErrorKind::kConnection);
+    return;
+  }
+  on_connection_(std::move(connection), pid);
+}
+
+}  // namespace d4r

@@ -1,0 +1,189 @@
+#include "daemon/server/session.h"
+
+#include <sys/syscall.h>
+
+#include "absl/strings/str_cat.h"
+#include "daemon/loop/log.h"
+#include "kernels/device/status.h"
+
+namespace d4r {
+namespace {
+
+// Then other clients have their turn.
+constexpr int kPacketsPerTurn = 16;
+// More than a socket holds.
+constexpr int kPacketsToCatchUp = 1024;
+
+uint64_t OutputPixels(const ViewDesc& desc) {
+  return static_cast<uint64_t>(desc.output.width) * desc.output.height;
+}
+
+absl::Status OverQuota(uint64_t limit, const char* what) {
+  return absl::ResourceExhaustedError(
+      absl::StrCat("a client may have ", limit, " ", what, "; release one first"));
+}
+
+}  // namespace
+
+Session::Session(const Context& context, uint64_t id, UniqueFd socket, int pid, std::function<void()> on_end)
+    : context_(context),
+      id_(id),
+      pid_(pid),
+      on_end_(std::move(on_end)),
+      socket_(std::move(socket)),
+      readable_(Handle::OnReadable(context.loop, socket_.get(), [this] { Receive(kPacketsPerTurn); })),
+      process_(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))) {
+  // A forked child that holds the socket open must not keep a dead client's memory.
+  if (process_.valid()) process_ended_ = Handle::OnReadable(context.loop, process_.get(), [this] { End(); });
+  tenant_->on_answer = [this] {
+    const d4r_packet packet = {.type = D4R_PACKET_ANSWER};
+    d4r_packet_send(socket_.get(), &packet, -1);
+  };
+}
+
+Session::~Session() {
+  tenant_->on_answer = nullptr;
+  CloseViews();
+  while (!buffers_.empty()) ReleaseBuffer(buffers_.begin()->first);
+  if (!greeted_) return;
+  context_.metrics.Add(Level::kClients, -1);
+  Log("client ", id_, " has left");
+}
+
+uint64_t Session::buffer_bytes() const {
+  uint64_t bytes = 0;
+  for (const auto& [id, buffer] : buffers_) bytes += buffer->size();
+  return bytes;
+}
+
+void Session::Greet(std::string name) {
+  name_ = std::move(name);
+  if (std::exchange(greeted_, true)) return;
+  context_.metrics.Add(Level::kClients, 1);
+  Log("client ", id_, " is process ", pid_, ": ", name_);
+}
+
+void Session::CatchUp() { Receive(kPacketsToCatchUp); }
+
+void Session::Receive(int max_packets) {
+  for (int i = 0; i < max_packets && !ended_; ++i) {
+    d4r_packet packet;
+    int descriptor = -1;
+    const int received = d4r_packet_receive(socket_.get(), &packet, &descriptor);
+    if (received == 0) return;
+    if (received < 0) return End();
+    if (const absl::Status status = Dispatch(packet, UniqueFd(descriptor)); !status.ok()) {
+      Log("dropping client ", id_, ": ", status.message());
+      context_.metrics.CountError(ErrorKind::kProtocol);
+      return End();
+    }
+  }
+}
+
+absl::Status Session::Dispatch(const d4r_packet& packet, UniqueFd descriptor) {
+  switch (packet.type) {
+    case D4R_PACKET_FRAME:
+      // A view that is gone has no ring to answer in.
+      if (const auto found = views_.find(packet.id); found != views_.end()) {
+        D4R_RETURN_IF_ERROR(found->second->Accept(packet.value, buffers_));
+        context_.scheduler.Pump();
+      }
+      break;
+    case D4R_PACKET_DESCRIPTOR:
+      descriptor_id_ = packet.id;
+      descriptor_ = std::move(descriptor);
+      break;
+    case D4R_PACKET_RELEASE_BUFFER:
+      ReleaseBuffer(packet.id);
+      break;
+    case D4R_PACKET_RELEASE_VIEW:
+      ReleaseView(packet.id);
+      break;
+    default:
+      break;
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<UniqueFd> Session::BeginAdding(uint64_t id) {
+  if (!greeted_) return absl::InvalidArgumentError("Hello must come first");
+  if (adding_) return absl::AbortedError("a client adds one buffer or view at a time");
+  if (id == 0 || buffers_.contains(id) || views_.contains(id)) {
+    return absl::InvalidArgumentError(absl::StrCat("id ", id, " is zero or in use"));
+  }
+  if (!descriptor_.valid() || descriptor_id_ != id) {
+    return absl::InvalidArgumentError(absl::StrCat("no descriptor has come for id ", id));
+  }
+  return std::move(descriptor_);
+}
+
+absl::StatusOr<UniqueFd> Session::BeginBuffer(uint64_t id, uint64_t bytes) {
+  D4R_ASSIGN_OR_RETURN(UniqueFd descriptor, BeginAdding(id));
+  const Limits& limits = context_.limits;
+  if (bytes == 0 || bytes > D4R_MAX_BUFFER_BYTES) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("a buffer holds 1 to ", D4R_MAX_BUFFER_BYTES, " bytes, not ", bytes));
+  }
+  if (buffers_.size() >= limits.buffers) return OverQuota(limits.buffers, "buffers");
+  if (buffer_bytes() + bytes > limits.buffer_bytes) {
+    return OverQuota(limits.buffer_bytes, "bytes in all its buffers");
+  }
+  adding_ = true;
+  return descriptor;
+}
+
+absl::StatusOr<UniqueFd> Session::BeginView(uint64_t id, const ViewDesc& desc) {
+  D4R_ASSIGN_OR_RETURN(UniqueFd descriptor, BeginAdding(id));
+  D4R_RETURN_IF_ERROR(Validate(desc));
+  const Limits& limits = context_.limits;
+  if (views_.size() >= limits.views) return OverQuota(limits.views, "views");
+  uint64_t pixels = OutputPixels(desc);
+  for (const auto& [other_id, view] : views_) pixels += OutputPixels(view->desc());
+  if (pixels > limits.output_pixels) return OverQuota(limits.output_pixels, "output pixels in all its views");
+  adding_ = true;
+  return descriptor;
+}
+
+void Session::FinishBuffer(uint64_t id, std::shared_ptr<const ClientBuffer> buffer) {
+  adding_ = false;
+  if (!buffer) return;
+  context_.metrics.Add(Level::kBuffers, 1);
+  context_.metrics.Add(Level::kBufferBytes, static_cast<double>(buffer->size()));
+  buffers_.emplace(id, std::move(buffer));
+}
+
+void Session::FinishView(uint64_t id, std::shared_ptr<View> view) {
+  adding_ = false;
+  if (!view) return;
+  context_.metrics.Add(Level::kViews, 1);
+  context_.metrics.Add(Level::kViewBytes, static_cast<double>(view->engine_view().device_bytes()));
+  context_.scheduler.Add(tenant_, view);
+  views_.emplace(id, std::move(view));
+}
+
+void Session::ReleaseBuffer(uint64_t id) {
+  const auto node = buffers_.extract(id);
+  if (!node) return;
+  context_.metrics.Add(Level::kBuffers, -1);
+  context_.metrics.Add(Level::kBufferBytes, -static_cast<double>(node.mapped()->size()));
+}
+
+void Session::ReleaseView(uint64_t id) {
+  const auto node = views_.extract(id);
+  if (!node) return;
+  context_.metrics.Add(Level::kViews, -1);
+  context_.metrics.Add(Level::kViewBytes, -static_cast<double>(node.mapped()->engine_view().device_bytes()));
+  context_.scheduler.Close(*node.mapped());
+}
+
+void Session::CloseViews() {
+  while (!views_.empty()) ReleaseView(views_.begin()->first);
+}
+
+void Session::End() {
+  const std::shared_ptr<Session> self = shared_from_this();
+  ended_ = true;
+  on_end_();
+}
+
+}  // namespace d4r

@@ -1,0 +1,86 @@
+// One client: its connection to the frames socket, its buffers and views, and its quotas.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "daemon/loop/loop.h"
+#include "daemon/scheduler/scheduler.h"
+#include "daemon/server/limits.h"
+#include "proto/packet.h"
+
+namespace d4r {
+
+// For the loop's thread. Owned by a shared_ptr, so that it survives ending itself.
+class Session : public std::enable_shared_from_this<Session> {
+ public:
+  struct Context {
+    Loop& loop;
+    Scheduler& scheduler;
+    Metrics& metrics;
+    const Limits& limits;
+  };
+  using ViewTable = std::map<uint64_t, std::shared_ptr<View>>;
+
+  // `on_end` is called once, when the client has gone or has broken the protocol.
+  Session(const Context& context, uint64_t id, UniqueFd socket, int pid, std::function<void()> on_end);
+  ~Session();
+
+  uint64_t id() const { return id_; }
+  int pid() const { return pid_; }
+  const std::string& name() const { return name_; }
+  bool greeted() const { return greeted_; }
+  bool ended() const { return ended_; }
+  const BufferTable& buffers() const { return buffers_; }
+  uint64_t buffer_bytes() const;
+  const ViewTable& views() const { return views_; }
+
+  void Greet(std::string name);
+  // Handles every packet sent so far, which puts a control call in order with them. May end the session.
+  void CatchUp();
+
+  // Adding takes two steps, since the work between them is the worker's. The first checks the quota and
+  // gives the descriptor that the client sent. The second must follow, with null if the work failed.
+  absl::StatusOr<UniqueFd> BeginBuffer(uint64_t id, uint64_t bytes);
+  void FinishBuffer(uint64_t id, std::shared_ptr<const ClientBuffer> buffer);
+  absl::StatusOr<UniqueFd> BeginView(uint64_t id, const ViewDesc& desc);
+  void FinishView(uint64_t id, std::shared_ptr<View> view);
+
+  // Frames of the closed views are still answered.
+  void CloseViews();
+
+ private:
+  void Receive(int max_packets);
+  absl::Status Dispatch(const d4r_packet& packet, UniqueFd descriptor);
+  absl::StatusOr<UniqueFd> BeginAdding(uint64_t id);
+  void ReleaseBuffer(uint64_t id);
+  void ReleaseView(uint64_t id);
+  void End();
+
+  const Context context_;
+  const uint64_t id_;
+  const int pid_;
+  std::function<void()> on_end_;
+  std::string name_;
+  bool greeted_ = false;
+  bool ended_ = false;
+
+  UniqueFd socket_;
+  Handle readable_;
+  UniqueFd process_;
+  Handle process_ended_;
+
+  uint64_t descriptor_id_ = 0;
+  UniqueFd descriptor_;
+  bool adding_ = false;
+
+  std::shared_ptr<Tenant> tenant_ = std::make_shared<Tenant>();
+  BufferTable buffers_;
+  ViewTable views_;
+};
+
+}  // namespace d4r

@@ -1,0 +1,49 @@
+#include "daemon/server/session_table.h"
+
+#include <sys/random.h>
+
+#include <algorithm>
+
+#include "daemon/loop/log.h"
+
+namespace d4r {
+
+void SessionTable::Admit(UniqueFd socket, int pid) {
+  if (sessions_.size() >= context_.limits.clients) {
+    const d4r_packet full = {.type = D4R_PACKET_FULL,
+                             .value = static_cast<uint32_t>(context_.limits.clients)};
+    d4r_packet_send(socket.get(), &full, -1);
+    Log("refused process ", pid, ": the limit of ", full.value, " clients is reached");
+    context_.metrics.CountError(ErrorKind::kConnection);
+    return;
+  }
+  d4r_packet welcome = {.type = D4R_PACKET_WELCOME};
+  if (getentropy(welcome.token, sizeof welcome.token) < 0 ||
+      d4r_packet_send(socket.get(), &welcome, -1) < 0) {
+    return;
+  }
+  const std::string token(std::begin(welcome.token), std::end(welcome.token));
+  sessions_[token] = std::make_shared<Session>(context_, ++last_id_, std::move(socket), pid,
+                                               [this, token] { sessions_.erase(token); });
+}
+
+absl::StatusOr<std::shared_ptr<Session>> SessionTable::Find(const std::string& token) {
+  if (const auto found = sessions_.find(token); found != sessions_.end()) {
+    std::shared_ptr<Session> session = found->second;
+    session->CatchUp();
+    if (!session->ended()) return session;
+  }
+  return absl::UnauthenticatedError("the session has ended, or belongs to an earlier d4rd");
+}
+
+std::vector<std::shared_ptr<Session>> SessionTable::All() {
+  std::vector<std::shared_ptr<Session>> all;
+  all.reserve(sessions_.size());
+  for (const auto& [token, session] : sessions_) all.push_back(session);
+  for (const auto& session : all) session->CatchUp();
+  std::erase_if(all, [](const auto& session) { return session->ended(); });
+  std::ranges::sort(all, {}, &Session::id);
+  return all;
+}
+
+}  // namespace d4r

@@ -1,0 +1,34 @@
+// The connected clients, each known by a random token. A gRPC call cannot be traced to its process, so the
+// token is what ties it to a session.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "daemon/server/session.h"
+
+namespace d4r {
+
+// For the loop's thread.
+class SessionTable {
+ public:
+  explicit SessionTable(const Session::Context& context) : context_(context) {}
+
+  // Welcomes a connection to the frames socket, or tells it that the daemon is full.
+  void Admit(UniqueFd socket, int pid);
+
+  // Both let the sessions catch up with their packets first. Do not keep the results.
+  absl::StatusOr<std::shared_ptr<Session>> Find(const std::string& token);
+  std::vector<std::shared_ptr<Session>> All();
+
+  void Clear() { sessions_.clear(); }
+
+ private:
+  const Session::Context context_;
+  uint64_t last_id_ = 0;
+  std::map<std::string, std::shared_ptr<Session>> sessions_;
+};
+
+}  // namespace d4r

@@ -1,0 +1,37 @@
+// The folder of the daemon's sockets, held by one daemon at a time. The hold is a lock that ends with the
+// process, so sockets left by a killed daemon are known to be stale. The folder itself stays: containers
+// bind it.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "daemon/loop/unique_fd.h"
+
+namespace d4r {
+
+class SocketDir {
+ public:
+  // Takes the folder that d4r_socket_dir names, making it if need be.
+  static absl::StatusOr<std::unique_ptr<SocketDir>> Claim();
+  // Removes the sockets.
+  ~SocketDir();
+
+  const std::string& path() const { return path_; }
+
+  // Returns a listening socket that only this user can open.
+  absl::StatusOr<UniqueFd> Listen(const char* name, int type);
+
+ private:
+  SocketDir(std::string path, UniqueFd dir, UniqueFd lock)
+      : path_(std::move(path)), dir_(std::move(dir)), lock_(std::move(lock)) {}
+
+  std::string path_;
+  UniqueFd dir_;
+  UniqueFd lock_;
+  std::vector<std::string> sockets_;
+};
+
+}  // namespace d4r

@@ -1,0 +1,42 @@
+#include "daemon/view/client_buffer.h"
+
+#include <algorithm>
+
+#include "daemon/view/shared_mapping.h"
+#include "kernels/device/status.h"
+
+namespace d4r {
+namespace {
+
+absl::Status Copy(Stream& stream, const Buffer& to, const Buffer& from, const Region& region) {
+  const size_t pitch = std::max(region.pitch, region.row_bytes);  // a single row may have any
+  return stream.CopyRows(to.address() + region.start, pitch, from.address() + region.start, pitch,
+                         region.row_bytes, region.rows);
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<ClientBuffer>> ClientBuffer::FromMemfd(Device& device, int fd, size_t bytes) {
+  D4R_ASSIGN_OR_RETURN(auto shared, MapSharedMemory(device, fd, bytes));
+  std::unique_ptr<Buffer> twin;
+  if (device.info().is_gpu) {
+    D4R_ASSIGN_OR_RETURN(twin, device.Allocate(bytes));
+  }
+  return std::unique_ptr<ClientBuffer>(new ClientBuffer(bytes, std::move(shared), std::move(twin)));
+}
+
+absl::StatusOr<std::unique_ptr<ClientBuffer>> ClientBuffer::FromGpu(Device& device, int fd, size_t bytes,
+                                                                    SharedMemoryKind kind) {
+  D4R_ASSIGN_OR_RETURN(auto shared, device.Import(fd, bytes, kind));
+  return std::unique_ptr<ClientBuffer>(new ClientBuffer(bytes, std::move(shared), nullptr));
+}
+
+absl::Status ClientBuffer::Upload(Stream& stream, const Region& region) const {
+  return twin_ ? Copy(stream, *twin_, *shared_, region) : absl::OkStatus();
+}
+
+absl::Status ClientBuffer::Download(Stream& stream, const Region& region) const {
+  return twin_ ? Copy(stream, *shared_, *twin_, region) : absl::OkStatus();
+}
+
+}  // namespace d4r

@@ -1,0 +1,166 @@
+#include "daemon/view/view.h"
+
+#include <cstring>
+
+#include "absl/strings/str_cat.h"
+#include "daemon/view/shared_mapping.h"
+#include "kernels/device/status.h"
+
+namespace d4r {
+namespace {
+
+// A client in another time namespace, or a careless one, must not distort the metrics.
+Clock::time_point PlausibleSubmitTime(int64_t submit_ns, Clock::time_point arrival) {
+  const Clock::time_point claimed(std::chrono::nanoseconds{submit_ns});
+  return claimed <= arrival && claimed >= arrival - std::chrono::seconds(10) ? claimed : arrival;
+}
+
+// The frame was checked, so whatever the back end calls its failure, the client is not to blame.
+absl::Status AsDeviceError(const absl::Status& status) {
+  return status.ok() ? status : absl::InternalError(status.message());
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<View>> View::Create(const Setup& setup, int ring_fd) {
+  std::unique_ptr<View> view(new View(setup));
+  D4R_ASSIGN_OR_RETURN(view->ring_, MapSharedMemory(setup.device, ring_fd, sizeof(d4r_ring)));
+  D4R_ASSIGN_OR_RETURN(view->engine_view_, setup.engine.CreateView(setup.desc));
+  D4R_ASSIGN_OR_RETURN(view->stream_, setup.device.CreateStream());
+  D4R_ASSIGN_OR_RETURN(view->start_, setup.device.CreateEvent());
+  D4R_ASSIGN_OR_RETURN(view->end_, setup.device.CreateEvent());
+  const size_t stages = view->engine_view_->stage_names().size();
+  if (stages > D4R_RING_STAGES) {
+    return absl::InternalError(absl::StrCat("the engine has ", stages, " stages, more than a ring can time"));
+  }
+  view->stage_ends_.resize(stages);
+  for (auto& event : view->stage_ends_) {
+    D4R_ASSIGN_OR_RETURN(event, setup.device.CreateEvent());
+  }
+  return view;
+}
+
+absl::Status View::Accept(uint32_t number, const BufferTable& buffers) {
+  if (count_ == queue_.size()) {
+    return absl::OutOfRangeError(absl::StrCat("it has more than ", queue_.size(), " frames in one view"));
+  }
+  d4r_ring_request request;
+  std::memcpy(&request, &ring().slots[number % D4R_RING_SLOTS].request, sizeof request);
+  std::atomic_signal_fence(std::memory_order_seq_cst);  // no later read may be served from the ring instead
+
+  Queued& queued = queue_[(first_ + count_++) % queue_.size()];
+  queued.arrival = Clock::now();
+  queued.submitted = PlausibleSubmitTime(request.submit_ns, queued.arrival);
+  queued.job = MakeFrameJob(number, request, setup_.desc, buffers);
+  if (request.missed > 0) {
+    queued.job.frame.reset = true;
+    stats_.fallback_frames += request.missed;
+    setup_.metrics.CountFallbackFrames(request.missed);
+  }
+  return absl::OkStatus();
+}
+
+bool View::inputs_ready() const {
+  return !head().job.by_words || d4r_word_reached(&ring().words.ready, head().job.number);
+}
+
+bool View::abandoned() const { return d4r_word_reached(&ring().words.abandoned, head().job.number); }
+
+void View::Fail(const absl::Status& reason) {
+  FrameJob& job = head_job();
+  job.error.Update(reason);
+  history_broken_ = true;
+  if (started_ && job.by_words) d4r_word_advance(&ring().words.ready, job.number);
+}
+
+absl::Status View::Start(bool wait_for_ready, const Handle& on_finish) {
+  FrameJob& job = head_job();
+  job.frame.reset |= std::exchange(history_broken_, false);
+  started_ = true;
+  on_finish_ = &on_finish;
+  // Whatever was enqueued before a failure must still run its course.
+  if (const absl::Status status = Enqueue(job, wait_for_ready); !status.ok()) Fail(AsDeviceError(status));
+  return stream_->Notify(
+      [](void* argument) {
+        auto* view = static_cast<View*>(argument);
+        const Handle* wake = view->on_finish_;
+        view->finished_.store(true, std::memory_order_release);
+        wake->Wake();
+      },
+      this);
+}
+
+absl::Status View::Enqueue(const FrameJob& job, bool wait_for_ready) {
+  Stream& stream = *stream_;
+  const DeviceAddress words = ring_->address() + offsetof(d4r_ring, words);
+  if (wait_for_ready)
+    D4R_RETURN_IF_ERROR(stream.WaitWord(words + offsetof(d4r_ring_words, ready), job.number));
+  for (int role = 0; role < D4R_RING_ROLES; ++role) {
+    const auto& [buffer, region] = job.images[role];
+    if (buffer && role != D4R_RING_OUTPUT) D4R_RETURN_IF_ERROR(buffer->Upload(stream, region));
+  }
+
+  D4R_RETURN_IF_ERROR(stream.Record(*start_));
+  const size_t timed_stages = job.time_stages ? stage_ends_.size() : 0;
+  D4R_RETURN_IF_ERROR(engine_view_->Enqueue(stream, job.frame, std::span(stage_ends_).first(timed_stages)));
+  D4R_RETURN_IF_ERROR(stream.Record(*end_));
+
+  const auto& [buffer, region] = job.images[D4R_RING_OUTPUT];
+  D4R_RETURN_IF_ERROR(buffer->Download(stream, region));
+  if (!job.by_words) return absl::OkStatus();
+  D4R_RETURN_IF_ERROR(stream.WriteWord(words + offsetof(d4r_ring_words, written), job.number));
+  return stream.WriteWord(words + offsetof(d4r_ring_words, done), job.number);
+}
+
+absl::Status View::ReadTimes(const FrameJob& job, d4r_ring_answer& answer) const {
+  D4R_ASSIGN_OR_RETURN(answer.device_ms, end_->MillisecondsSince(*start_));
+  if (!job.time_stages) return absl::OkStatus();
+  const Event* previous = start_.get();
+  for (const auto& event : stage_ends_) {
+    D4R_ASSIGN_OR_RETURN(answer.stage_ms[answer.stage_count++], event->MillisecondsSince(*previous));
+    previous = event.get();
+  }
+  return absl::OkStatus();
+}
+
+float View::Answer() {
+  FrameJob& job = head_job();
+  d4r_ring_answer& shared = ring().slots[job.number % D4R_RING_SLOTS].answer;
+  d4r_ring_answer answer = {.frame = job.number - 1};  // not valid until its number is stored
+  if (job.error.ok()) job.error = AsDeviceError(ReadTimes(job, answer));
+  answer.code = static_cast<uint32_t>(job.error.code());
+  job.error.message().copy(answer.message, sizeof answer.message - 1);
+  // A frame that was let go before its inputs came has marked itself written.
+  if (started_) d4r_word_store(&ring().words.written, job.error.ok() ? job.number : job.number - 1);
+  d4r_word_advance(&ring().words.done, job.number);
+  shared = answer;
+  d4r_word_store(&shared.frame, job.number);
+
+  Count(head(), answer.device_ms);
+  history_broken_ |= !job.error.ok() && job.frame.reset;
+  job = {};
+  first_ = (first_ + 1) % queue_.size();
+  --count_;
+  started_ = false;
+  finished_.store(false, std::memory_order_relaxed);
+  return answer.device_ms;
+}
+
+void View::Count(const Queued& frame, float device_ms) {
+  if (!frame.job.error.ok()) {
+    ++stats_.failed_frames;
+    stats_.last_error = frame.job.error;
+    setup_.metrics.CountFailedFrame(frame.job.error.code());
+    return;
+  }
+  ++stats_.frames;
+  stats_.last_device_ms = device_ms;
+  const uint32_t repaired_before = std::exchange(stats_.repaired_frames, engine_view_->repaired_frames());
+  setup_.metrics.CountFrame(
+      setup_.engine_index,
+      {.device_seconds = device_ms / 1e3,
+       .round_trip_seconds = std::chrono::duration<double>(Clock::now() - frame.submitted).count(),
+       .repaired = stats_.repaired_frames - repaired_before});
+}
+
+}  // namespace d4r

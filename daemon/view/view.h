@@ -1,0 +1,111 @@
+// One stream of a client's frames: its ring, its queue, its history and its stream on the device. Frames
+// leave the queue in order and only the oldest, the head, is ever on the device. The scheduler decides when.
+//
+// Making and destroying a view may block: leave both to the worker. All else is for the loop's thread.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "daemon/loop/loop.h"
+#include "daemon/metrics/metrics.h"
+#include "daemon/view/frame_job.h"
+#include "engines/engine.h"
+
+namespace d4r {
+
+struct ViewStats {
+  uint64_t frames = 0;
+  uint64_t failed_frames = 0;
+  uint64_t fallback_frames = 0;
+  uint32_t repaired_frames = 0;
+  float last_device_ms = 0;
+  absl::Status last_error;
+};
+
+class View {
+ public:
+  struct Setup {
+    Device& device;
+    Engine& engine;
+    size_t engine_index;  // as Metrics counts them
+    Metrics& metrics;
+    ViewDesc desc;
+  };
+
+  static absl::StatusOr<std::unique_ptr<View>> Create(const Setup& setup, int ring_fd);
+
+  const ViewDesc& desc() const { return setup_.desc; }
+  size_t engine_index() const { return setup_.engine_index; }
+  const EngineView& engine_view() const { return *engine_view_; }
+  const ViewStats& stats() const { return stats_; }
+
+  // Queues the frame that the client has rung for. A bad frame is queued too, to be answered in its turn;
+  // an error means that the client has overrun its ring.
+  absl::Status Accept(uint32_t number, const BufferTable& buffers);
+
+  bool empty() const { return count_ == 0; }
+
+  // The rest is about the head.
+  Clock::time_point arrival() const { return head().arrival; }
+  bool failed() const { return !head().job.error.ok(); }
+  bool inputs_ready() const;
+  bool abandoned() const;
+
+  // Keeps the frame from being neural, and ends its wait if it has one on the device.
+  void Fail(const absl::Status& reason);
+
+  // Enqueues the frame, behind a wait for `ready` if asked, and wakes `on_finish` when it has run. An error
+  // means that the device is lost.
+  absl::Status Start(bool wait_for_ready, const Handle& on_finish);
+  bool finished() const { return finished_.load(std::memory_order_acquire); }
+  // An error if the device is lost.
+  absl::Status CheckDevice() { return stream_->Idle().status(); }
+
+  // Releases `done`, writes the answer and takes the frame off the queue. It must have finished, or have
+  // failed without a start. Returns its device time in milliseconds.
+  float Answer();
+
+ private:
+  struct Queued {
+    FrameJob job;
+    Clock::time_point arrival;
+    Clock::time_point submitted;
+  };
+
+  explicit View(const Setup& setup) : setup_(setup) {}
+
+  const Queued& head() const { return queue_[first_]; }
+  FrameJob& head_job() { return queue_[first_].job; }
+  d4r_ring& ring() const { return *static_cast<d4r_ring*>(ring_->host()); }
+
+  absl::Status Enqueue(const FrameJob& job, bool wait_for_ready);
+  absl::Status ReadTimes(const FrameJob& job, d4r_ring_answer& answer) const;
+  void Count(const Queued& frame, float device_ms);
+
+  const Setup setup_;
+  std::unique_ptr<Buffer> ring_;
+  std::unique_ptr<EngineView> engine_view_;
+  std::unique_ptr<Event> start_;
+  std::unique_ptr<Event> end_;
+  std::vector<std::unique_ptr<Event>> stage_ends_;
+
+  std::array<Queued, D4R_RING_SLOTS> queue_;
+  size_t first_ = 0;
+  size_t count_ = 0;
+  bool started_ = false;
+  bool history_broken_ = false;  // the next frame does not follow from the last that ran
+  std::atomic<bool> finished_ = false;
+  const Handle* on_finish_ = nullptr;
+  ViewStats stats_;
+
+  // Last, so that its work has ended before anything that the work uses is destroyed.
+  std::unique_ptr<Stream> stream_;
+};
+
+}  // namespace d4r
