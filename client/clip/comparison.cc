@@ -38,11 +38,15 @@ double Detail(const Picture& toned, const Rectangle& area) {
   return sum;
 }
 
-// The most detailed areas that do not overlap; fewer than there are colours if the frame is tiny.
+// The most detailed areas that lie well apart; fewer than there are colours if the frame is tiny. They keep
+// off the border, where the scene has only just come into view.
 std::vector<Rectangle> ChooseCrops(const Picture& toned, Size crop) {
+  const Size step = {(crop.width + 1) / 2, (crop.height + 1) / 2};
+  const Size room = {toned.size.width - crop.width, toned.size.height - crop.height};
+  const Size margin = {std::min(step.width, room.width / 2), std::min(step.height, room.height / 2)};
   std::vector<std::pair<double, Rectangle>> candidates;
-  for (int y = 0; y + crop.height <= toned.size.height; y += (crop.height + 1) / 2) {
-    for (int x = 0; x + crop.width <= toned.size.width; x += (crop.width + 1) / 2) {
+  for (int y = margin.height; y <= room.height - margin.height; y += step.height) {
+    for (int x = margin.width; x <= room.width - margin.width; x += step.width) {
       candidates.emplace_back(Detail(toned, {x, y, crop}), Rectangle{x, y, crop});
     }
   }
@@ -52,8 +56,8 @@ std::vector<Rectangle> ChooseCrops(const Picture& toned, Size crop) {
         std::ranges::max_element(candidates, {}, [](const auto& c) { return c.first; })->second;
     crops.push_back(best);
     std::erase_if(candidates, [&](const auto& other) {
-      return std::abs(other.second.x - best.x) < crop.width &&
-             std::abs(other.second.y - best.y) < crop.height;
+      return std::abs(other.second.x - best.x) <= crop.width &&
+             std::abs(other.second.y - best.y) <= crop.height;
     });
   }
   return crops;

@@ -27,7 +27,7 @@ TEST(ComparisonTest, GivesEachPanelTheSameRoomAtAnySize) {
 
 TEST(ComparisonTest, EnlargesThePlaceWithDetail) {
   Picture color({512, 288}, 3);
-  std::fill_n(color.At(400, 250), 3, 0.8f);
+  std::fill_n(color.At(400, 200), 3, 0.8f);
   const Canvas canvas = DrawComparison({{"", "", color}}, color.size, kAsItIs);
   EXPECT_EQ(std::ranges::count(canvas.pixels(), Rgb{204, 204, 204}), 1 + 4 * 4);
 }
