@@ -16,7 +16,14 @@ using DeviceAddress = uint64_t;
 
 template <typename T>
 D4R_INLINE T* At(DeviceAddress address) {
+  // Naming the address space gets a GPU's global loads, which are cheaper than generic ones.
+#if defined(__CUDA_ARCH__)
+  return static_cast<T*>(__cvta_global_to_generic(address));
+#elif defined(__AMDGCN__)
+  return (T*)reinterpret_cast<__attribute__((address_space(1))) T*>(address);
+#else
   return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
+#endif
 }
 
 inline DeviceAddress AddressOf(const void* pointer) { return reinterpret_cast<DeviceAddress>(pointer); }

@@ -14,9 +14,9 @@ struct alignas(sizeof(Word) * kCount) Words {
 };
 
 // A GPU faults on a misaligned access, so those go byte by byte.
-template <typename T>
+template <typename T, bool kAligned>
 D4R_INLINE T Read(DeviceAddress address) {
-  if (address % sizeof(T) == 0) return *At<const T>(address);
+  if (kAligned || address % sizeof(T) == 0) return *At<const T>(address);
   T value;
   __builtin_memcpy(&value, At<const uint8_t>(address), sizeof value);
   return value;
@@ -81,30 +81,35 @@ D4R_INLINE DeviceAddress RowAddress(const Image& image, int y) {
   return image.address + static_cast<uint64_t>(static_cast<uint32_t>(y)) * image.pitch;
 }
 
-// Channels that the format lacks read as 0, alpha as 1.
+D4R_INLINE bool IsAligned(const Image& image, uint32_t bytes) {
+  return (static_cast<uint32_t>(image.address) | image.pitch) % bytes == 0;
+}
+
+// Channels that the format lacks read as 0, alpha as 1. kAligned promises IsAligned(image, pixel size).
+template <bool kAligned = false>
 D4R_INLINE Float4 LoadPixel(const Image& image, int x, int y) {
   using namespace pixel_detail;
   const DeviceAddress at = RowAddress(image, y) + static_cast<uint32_t>(x * BytesPerPixel(image.format));
   switch (image.format) {
     case PixelFormat::kRgba16F: {
-      const auto halves = Read<Words<uint16_t, 4>>(at);
+      const auto halves = Read<Words<uint16_t, 4>, kAligned>(at);
       return {HalfToFloat(halves.word[0]), HalfToFloat(halves.word[1]), HalfToFloat(halves.word[2]),
               HalfToFloat(halves.word[3])};
     }
     case PixelFormat::kRgba32F:
-      return BitCast<Float4>(Read<Words<float, 4>>(at));
+      return BitCast<Float4>(Read<Words<float, 4>, kAligned>(at));
     case PixelFormat::kRg32F: {
-      const auto floats = Read<Words<float, 2>>(at);
+      const auto floats = Read<Words<float, 2>, kAligned>(at);
       return {floats.word[0], floats.word[1], 0, 1};
     }
     case PixelFormat::kR16F:
-      return {HalfToFloat(Read<uint16_t>(at)), 0, 0, 1};
+      return {HalfToFloat(Read<uint16_t, kAligned>(at)), 0, 0, 1};
     case PixelFormat::kR16Unorm:
-      return {FromUnorm(Read<uint16_t>(at), 0, 16), 0, 0, 1};
+      return {FromUnorm(Read<uint16_t, kAligned>(at), 0, 16), 0, 0, 1};
     default:
       break;
   }
-  const auto word = Read<uint32_t>(at);
+  const auto word = Read<uint32_t, kAligned>(at);
   switch (image.format) {
     case PixelFormat::kR11G11B10F:
       return {FromSmallFloat(word, 0, 11), FromSmallFloat(word, 11, 11), FromSmallFloat(word, 22, 10), 1};

@@ -23,6 +23,11 @@ Motion DilatedMotion(const FrontOp& op, const Neighborhood& near) {
   return At<const Motion>(op.vectors)[y * render.width + x];
 }
 
+// Beyond the sides the outermost pair of pixels repeats, so that kernels can load by pairs.
+Vector LoadHistory(const Plane& history, int x, int y) {
+  return history.Load(2 * std::clamp(x >> 1, 0, history.size.width / 2 - 1) + (x & 1), y);
+}
+
 std::array<Vector, 4> WarpColor(const Plane& history, int quad_x, int quad_y, Motion motion, float scale) {
   const int left = 2 * quad_x + static_cast<int>(std::floor(motion.x));
   const int top = 2 * quad_y + static_cast<int>(std::floor(motion.y));
@@ -34,7 +39,7 @@ std::array<Vector, 4> WarpColor(const Plane& history, int quad_x, int quad_y, Mo
   Vector low(4, kLargestHalf);
   Vector high(4, 0);
   for (int i = 0; i < 9; ++i) {
-    const Vector texel = history.Load(left + i % 3, top + i / 3);
+    const Vector texel = LoadHistory(history, left + i % 3, top + i / 3);
     for (int c = 0; c < 4; ++c) {
       low[c] = std::min(low[c], texel[c]);
       high[c] = std::max(high[c], texel[c]);
@@ -46,7 +51,7 @@ std::array<Vector, 4> WarpColor(const Plane& history, int quad_x, int quad_y, Mo
     Vector sum(4);
     for (int j = 0; j < kHistoryTaps; ++j) {
       for (int i = 0; i < kHistoryTaps; ++i) {
-        const Vector texel = history.Load(left + p % 2 + i - 2, top + p / 2 + j - 2);
+        const Vector texel = LoadHistory(history, left + p % 2 + i - 2, top + p / 2 + j - 2);
         for (int c = 0; c < 4; ++c) sum[c] += across[i] * down[j] * texel[c];
       }
     }
