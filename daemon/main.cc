@@ -1,4 +1,6 @@
 // d4rd: the flags, the device and the engines. daemon/server/daemon.h does the rest.
+#include <sys/resource.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -53,7 +55,16 @@ absl::StatusOr<Catalog> OpenCatalog() {
   return catalog;
 }
 
+// The usual 1024 is for programs that call select(). The daemon's own limits may need more.
+void RaiseDescriptorLimit() {
+  rlimit limit = {};
+  if (getrlimit(RLIMIT_NOFILE, &limit) < 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 absl::Status Serve() {
+  RaiseDescriptorLimit();
   // First, so that a second daemon fails before it touches the GPU.
   D4R_ASSIGN_OR_RETURN(const auto sockets, SocketDir::Claim());
   D4R_ASSIGN_OR_RETURN(const Catalog catalog, OpenCatalog());

@@ -9,6 +9,7 @@ typedef uint16_t half4 __attribute__((vector_size(8)));
 #define MAX_HALF 65504.0f
 #define MAX_FLOAT 1e37f  // leaves room to interpolate
 #define MAX_RGB9E5 65408.0f
+#define INFINITY_BITS 0x7f800000
 #define HALF_TO_FLOAT_BIAS (112 << 23)
 
 // Where the channels of a 32-bit pixel lie, and the largest code of each.
@@ -120,9 +121,9 @@ void d4r_decode_row(d4r_format format, const uint8_t* from, uint32_t count, d4r_
       memcpy(&halves, from + x * sizeof halves, sizeof halves);
       to[x] = from_halves(__builtin_convertvector(halves, int4));
     } else if (format == D4R_FORMAT_RGBA32F) {
-      d4r_rgba pixel;
-      memcpy(&pixel, from + x * sizeof pixel, sizeof pixel);
-      to[x] = at_most((d4r_rgba)((int4)pixel & (pixel > 0)), MAX_FLOAT);
+      int4 bits;
+      memcpy(&bits, from + x * sizeof bits, sizeof bits);
+      to[x] = at_most((d4r_rgba)(bits & (bits > 0) & (bits <= INFINITY_BITS)), MAX_FLOAT);
     } else {
       int32_t word = 0;
       memcpy(&word, from + x * sizeof word, sizeof word);

@@ -41,10 +41,18 @@ void Handle::Closer::operator()(State* state) const {
 }
 
 Handle Handle::OnReadable(Loop& loop, int fd, Task callback) {
+  return OnPoll(loop, fd, UV_READABLE, std::move(callback));
+}
+
+Handle Handle::OnHangUp(Loop& loop, int fd, Task callback) {
+  return OnPoll(loop, fd, UV_DISCONNECT, std::move(callback));
+}
+
+Handle Handle::OnPoll(Loop& loop, int fd, int events, Task callback) {
   Handle handle(std::move(callback));
   uv_poll_t* poll = &handle.state_->uv.poll;
   Check(uv_poll_init(loop.loop_.get(), poll, fd), "uv_poll_init");
-  Check(uv_poll_start(poll, UV_READABLE, State::Call<uv_poll_t, int, int>), "uv_poll_start");
+  Check(uv_poll_start(poll, events, State::Call<uv_poll_t, int, int>), "uv_poll_start");
   return handle;
 }
 

@@ -26,6 +26,8 @@ class Handle {
  public:
   // Whenever `fd` has input or has hung up. Makes `fd` non-blocking; it must outlive the handle.
   static Handle OnReadable(Loop& loop, int fd, Task callback);
+  // The same for a hang-up alone.
+  static Handle OnHangUp(Loop& loop, int fd, Task callback);
   static Handle OnSignal(Loop& loop, int signal, Task callback);
   // At least once after each Wake().
   static Handle OnWake(Loop& loop, Task callback);
@@ -42,6 +44,7 @@ class Handle {
   };
 
   explicit Handle(Task callback);
+  static Handle OnPoll(Loop& loop, int fd, int events, Task callback);
 
   std::unique_ptr<State, Closer> state_;
 };

@@ -1,4 +1,3 @@
-// Uses the asynchronous API, the only one whose threads sleep without a timeout while the daemon is idle.
 #include "daemon/server/control_server.h"
 
 #include <grpcpp/server.h>
@@ -62,6 +61,13 @@ class GrpcServer final : public ControlServer {
   void RefuseCalls() override {
     const std::scoped_lock lock(mutex_);
     refusing_ = true;
+  }
+
+  bool RefuseCallsIfIdle() override {
+    const std::scoped_lock lock(mutex_);
+    if (open_calls_ > 0) return false;
+    refusing_ = true;
+    return true;
   }
 
  private:

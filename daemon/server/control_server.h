@@ -20,6 +20,8 @@ class ControlServer {
   virtual void Serve(UniqueFd connection) = 0;
   // Once this returns, nothing more is posted to the loop.
   virtual void RefuseCalls() = 0;
+  // The same, but only if the loop has no call unfinished.
+  virtual bool RefuseCallsIfIdle() = 0;
 };
 
 }  // namespace d4r

@@ -7,7 +7,7 @@
 #include <cstdlib>
 
 #include "daemon/loop/log.h"
-#include "daemon/server/control_server.h"
+#include "daemon/server/control_port.h"
 #include "daemon/server/listener.h"
 #include "kernels/device/status.h"
 #include "proto/sockets.h"
@@ -55,7 +55,8 @@ class Daemon {
         std::make_unique<SessionTable>(Session::Context{loop_, *scheduler_, metrics_, options_.limits});
     service_ = std::make_unique<Service>(
         Service::Context{catalog_, *sessions_, worker_, reaper_, metrics_, metrics_address});
-    D4R_ASSIGN_OR_RETURN(control_, ControlServer::Create(loop_, *service_, metrics_));
+    D4R_ASSIGN_OR_RETURN(control_,
+                         ControlPort::Create({loop_, worker_, *service_, metrics_, options_.limits}));
 
     D4R_RETURN_IF_ERROR(Listen(sockets, D4R_CONTROL_SOCKET, SOCK_STREAM,
                                [this](UniqueFd fd, int /*pid*/) { control_->Serve(std::move(fd)); }));
@@ -122,7 +123,7 @@ class Daemon {
   std::unique_ptr<Scheduler> scheduler_;
   std::unique_ptr<SessionTable> sessions_;
   std::unique_ptr<Service> service_;
-  std::unique_ptr<ControlServer> control_;
+  std::unique_ptr<ControlPort> control_;
   std::vector<std::unique_ptr<Listener>> listeners_;
   bool stopping_ = false;
 };

@@ -11,6 +11,7 @@ namespace d4r {
 
 struct Limits {
   size_t clients = 64;
+  size_t control_connections = 256;
   // For each client.
   size_t views = D4R_MAX_VIEWS;
   uint64_t output_pixels = uint64_t{4} * D4R_MAX_SIDE * D4R_MAX_SIDE;  // of all its views
@@ -18,6 +19,7 @@ struct Limits {
   uint64_t buffer_bytes = uint64_t{32} << 30;  // of all its buffers
 
   std::chrono::milliseconds ready_timeout{2000};
+  std::chrono::milliseconds control_linger{2000};  // from the last control connection to the end of gRPC
 };
 
 }  // namespace d4r

@@ -1,0 +1,16 @@
+add_executable(fake_d4rd ../support/fake_daemon.cc ../support/fake_engine.cc ../support/fake_gpu.cc)
+target_link_libraries(fake_d4rd PRIVATE d4r_server d4r_backends absl::flags absl::flags_parse)
+set_target_properties(fake_d4rd PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/test-bin")
+
+# tests/client/lib uses it too. These tests spend their time waiting, so they are compiled the quick way.
+add_library(d4r_daemon_support STATIC ../support/daemon_client.cc ../support/daemon_process.cc)
+target_link_libraries(d4r_daemon_support PUBLIC d4r d4r_grpc GTest::gtest)
+target_compile_definitions(d4r_daemon_support PUBLIC FAKE_DAEMON_PATH="$<TARGET_FILE:fake_d4rd>")
+target_compile_options(d4r_daemon_support PUBLIC -O0)
+add_dependencies(d4r_daemon_support fake_d4rd)
+
+d4r_add_test(daemon_test
+  SOURCES frames_test.cc lifecycle_test.cc parts_test.cc protocol_test.cc scheduling_test.cc
+  LIBRARIES d4r_daemon_support d4r_server)
+target_compile_definitions(daemon_test PRIVATE D4RD_PATH="$<TARGET_FILE:d4rd>")
+add_dependencies(daemon_test d4rd)

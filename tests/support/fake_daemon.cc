@@ -1,0 +1,50 @@
+// The real daemon around fake engines, with limits that tests can lower.
+#include <cstdlib>
+
+#include "absl/flags/flag.h"
+#include "absl/flags/parse.h"
+#include "daemon/loop/log.h"
+#include "daemon/server/daemon.h"
+#include "kernels/backends/open_device.h"
+#include "kernels/device/status.h"
+#include "tests/support/fake_engine.h"
+#include "tests/support/fake_gpu.h"
+
+ABSL_FLAG(bool, gpu, false, "pose as a GPU");
+ABSL_FLAG(bool, lost, false, "with --gpu, one that has faulted");
+ABSL_FLAG(std::string, metrics, "", "HOST:PORT");
+ABSL_FLAG(size_t, clients, d4r::Limits().clients, "");
+ABSL_FLAG(size_t, views, d4r::Limits().views, "");
+ABSL_FLAG(size_t, buffers, d4r::Limits().buffers, "");
+ABSL_FLAG(uint64_t, buffer_bytes, d4r::Limits().buffer_bytes, "");
+ABSL_FLAG(int, control_linger_ms, 200, "");
+ABSL_FLAG(int, ready_timeout_ms, 60000, "");
+
+namespace d4r {
+namespace {
+
+absl::Status Serve() {
+  D4R_ASSIGN_OR_RETURN(const auto sockets, SocketDir::Claim());
+  D4R_ASSIGN_OR_RETURN(OpenedDevice opened, OpenDevice({.backend = "cpu", .cpu_threads = 1}));
+  Catalog catalog = {std::move(opened.device), "a test chose it"};
+  if (absl::GetFlag(FLAGS_gpu))
+    catalog.device = MakeFakeGpu(std::move(catalog.device), absl::GetFlag(FLAGS_lost));
+  catalog.engines = MakeFakeEngines(*catalog.device);
+  const Limits limits = {.clients = absl::GetFlag(FLAGS_clients),
+                         .views = absl::GetFlag(FLAGS_views),
+                         .buffers = absl::GetFlag(FLAGS_buffers),
+                         .buffer_bytes = absl::GetFlag(FLAGS_buffer_bytes),
+                         .ready_timeout = std::chrono::milliseconds(absl::GetFlag(FLAGS_ready_timeout_ms)),
+                         .control_linger = std::chrono::milliseconds(absl::GetFlag(FLAGS_control_linger_ms))};
+  return RunDaemon(*sockets, catalog, {absl::GetFlag(FLAGS_metrics), limits});
+}
+
+}  // namespace
+}  // namespace d4r
+
+int main(int argc, char** argv) {
+  absl::ParseCommandLine(argc, argv);
+  const absl::Status status = d4r::Serve();
+  if (!status.ok()) d4r::Log(status.message());
+  return status.ok() ? EXIT_SUCCESS : EXIT_FAILURE;
+}

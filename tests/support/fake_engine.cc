@@ -1,0 +1,106 @@
+#include "tests/support/fake_engine.h"
+
+#include <atomic>
+#include <cmath>
+#include <cstring>
+#include <thread>
+
+#include "kernels/device/status.h"
+
+namespace d4r {
+namespace {
+
+enum class Kind : uint8_t { kNearest, kGated, kReport, kBroken, kHuge };
+
+float* PixelAt(const Image& image, int x, int y) {
+  return reinterpret_cast<float*>(image.address + size_t{image.pitch} * y + x * BytesPerPixel(image.format));
+}
+
+class FakeView final : public EngineView {
+ public:
+  FakeView(Kind kind, const ViewDesc& desc, std::unique_ptr<Buffer> history)
+      : kind_(kind), desc_(desc), history_(std::move(history)) {}
+
+  // The work rides on Notify, which a host stream calls in order on its own thread.
+  absl::Status Enqueue(Stream& stream, const Frame& frame,
+                       std::span<const std::unique_ptr<Event>> stage_ends) override {
+    D4R_RETURN_IF_ERROR(Validate(desc_, frame));
+    if (kind_ == Kind::kBroken) return absl::FailedPreconditionError("the fake launch failed");
+    frame_ = frame;
+    if (!stage_ends.empty()) D4R_RETURN_IF_ERROR(stream.Record(*stage_ends[0]));
+    D4R_RETURN_IF_ERROR(stream.Notify([](void* self) { static_cast<FakeView*>(self)->Run(); }, this));
+    return stage_ends.empty() ? absl::OkStatus() : stream.Record(*stage_ends[1]);
+  }
+
+  std::span<const std::string> stage_names() const override { return stage_names_; }
+  size_t device_bytes() const override { return history_->size(); }
+  uint32_t repaired_frames() const override { return repaired_frames_; }
+
+ private:
+  void Run() {
+    if (kind_ == Kind::kReport) {
+      const FakeReport report = {desc_, frame_};
+      std::memcpy(reinterpret_cast<void*>(frame_.output.address), &report, sizeof report);
+      return;
+    }
+    float* first = PixelAt(frame_.color, 0, 0);
+    if (kind_ == Kind::kGated) {
+      std::atomic_ref(first[1]).store(1);
+      while (std::atomic_ref(first[2]) != 1) std::this_thread::sleep_for(std::chrono::microseconds(200));
+    }
+    if (std::isnan(first[0])) ++repaired_frames_;
+    frames_in_history_ = frame_.reset ? 1 : frames_in_history_ + 1;
+    for (int y = 0; y < desc_.output.height; ++y) {
+      for (int x = 0; x < desc_.output.width; ++x) WritePixel(x, y);
+    }
+  }
+
+  void WritePixel(int x, int y) const {
+    const int from_x = x * frame_.render.width / desc_.output.width;
+    const int from_y = y * frame_.render.height / desc_.output.height;
+    float* to = PixelAt(frame_.output, x, y);
+    to[0] = *PixelAt(frame_.color, from_x, from_y);
+    to[1] = *PixelAt(frame_.depth, from_x, from_y);
+    to[2] = *PixelAt(frame_.motion, from_x, from_y);
+    to[3] = static_cast<float>(frames_in_history_);
+  }
+
+  const Kind kind_;
+  const ViewDesc desc_;
+  const std::unique_ptr<Buffer> history_;
+  const std::vector<std::string> stage_names_ = {"front", "back"};
+  Frame frame_;
+  int frames_in_history_ = 0;
+  std::atomic<uint32_t> repaired_frames_ = 0;
+};
+
+class FakeEngine final : public Engine {
+ public:
+  FakeEngine(Kind kind, Device& device) : kind_(kind), device_(device) {}
+
+  absl::StatusOr<std::unique_ptr<EngineView>> CreateView(const ViewDesc& desc) override {
+    if (kind_ == Kind::kHuge) return absl::ResourceExhaustedError("out of fake memory: 100% in use");
+    D4R_ASSIGN_OR_RETURN(auto history,
+                         device_.Allocate(kFakeBytesPerOutputPixel * desc.output.width * desc.output.height));
+    return std::make_unique<FakeView>(kind_, desc, std::move(history));
+  }
+
+  size_t device_bytes() const override { return kFakeWeightBytes; }
+
+ private:
+  const Kind kind_;
+  Device& device_;
+};
+
+}  // namespace
+
+std::vector<LoadedEngine> MakeFakeEngines(Device& device) {
+  std::vector<LoadedEngine> engines;
+  for (const char* name : {"Nearest", "Gated", "Report", "Broken", "Huge"}) {
+    const auto kind = static_cast<Kind>(engines.size());
+    engines.push_back({{name, "for tests", "f32"}, std::make_unique<FakeEngine>(kind, device)});
+  }
+  return engines;
+}
+
+}  // namespace d4r

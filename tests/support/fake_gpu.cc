@@ -1,0 +1,109 @@
+#include "tests/support/fake_gpu.h"
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+
+#include "daemon/view/shared_mapping.h"
+#include "kernels/device/status.h"
+
+namespace d4r {
+namespace {
+
+using BufferOr = absl::StatusOr<std::unique_ptr<Buffer>>;
+
+std::atomic<int> pending_waits = 0;
+
+class WatchedBuffer final : public Buffer {
+ public:
+  explicit WatchedBuffer(std::unique_ptr<Buffer> inner)
+      : Buffer(inner->address(), inner->size(), inner->host()), inner_(std::move(inner)) {}
+
+  ~WatchedBuffer() override {
+    if (pending_waits == 0) return;
+    std::fputs("fake GPU: memory was freed while a stream waits\n", stderr);
+    std::abort();
+  }
+
+ private:
+  std::unique_ptr<Buffer> inner_;
+};
+
+BufferOr Watched(BufferOr buffer) {
+  if (!buffer.ok()) return buffer;
+  return std::make_unique<WatchedBuffer>(*std::move(buffer));
+}
+
+class FakeStream final : public Stream {
+ public:
+  FakeStream(std::unique_ptr<Stream> inner, bool lost) : inner_(std::move(inner)), lost_(lost) {}
+
+  absl::Status Run(const Op& op) override { return inner_->Run(op); }
+  absl::Status Zero(DeviceAddress to, size_t bytes) override { return inner_->Zero(to, bytes); }
+  absl::Status Record(Event& event) override { return inner_->Record(event); }
+  absl::Status WriteWord(DeviceAddress word, uint32_t value) override {
+    return inner_->WriteWord(word, value);
+  }
+  absl::Status Synchronize() override { return inner_->Synchronize(); }
+
+  absl::Status CopyRows(DeviceAddress to, size_t to_pitch, DeviceAddress from, size_t from_pitch,
+                        size_t row_bytes, size_t rows) override {
+    if (to_pitch < row_bytes || from_pitch < row_bytes) return absl::InvalidArgumentError("bad pitch");
+    return inner_->CopyRows(to, to_pitch, from, from_pitch, row_bytes, rows);
+  }
+
+  absl::Status WaitWord(DeviceAddress word, uint32_t value) override {
+    ++pending_waits;
+    std::fputs(kFakeGpuWaitLine, stderr);
+    D4R_RETURN_IF_ERROR(inner_->WaitWord(word, value));
+    return inner_->Notify([](void* /*unused*/) { --pending_waits; }, nullptr);
+  }
+
+  absl::Status Notify(void (*function)(void*), void* argument) override {
+    return lost_ ? absl::OkStatus() : inner_->Notify(function, argument);
+  }
+
+  absl::StatusOr<bool> Idle() override {
+    if (lost_) return absl::InternalError("fake fault");
+    return inner_->Idle();
+  }
+
+ private:
+  const std::unique_ptr<Stream> inner_;
+  const bool lost_;
+};
+
+class FakeGpu final : public Device {
+ public:
+  FakeGpu(std::unique_ptr<Device> host, bool lost) : host_(std::move(host)), lost_(lost) {}
+
+  const DeviceInfo& info() const override { return info_; }
+  BufferOr Allocate(size_t bytes) override { return Watched(host_->Allocate(bytes)); }
+  BufferOr AllocateHost(size_t bytes) override { return Watched(host_->AllocateHost(bytes)); }
+  BufferOr MapHost(void* memory, size_t bytes) override { return Watched(host_->MapHost(memory, bytes)); }
+  BufferOr PackWeights(const Network& network) override { return Watched(host_->PackWeights(network)); }
+  absl::StatusOr<std::unique_ptr<Event>> CreateEvent() override { return host_->CreateEvent(); }
+  absl::StatusOr<size_t> MemoryInUse() override { return host_->MemoryInUse(); }
+
+  BufferOr Import(int descriptor, size_t bytes, SharedMemoryKind /*kind*/) override {
+    return Watched(MapSharedMemory(*host_, descriptor, bytes));
+  }
+
+  absl::StatusOr<std::unique_ptr<Stream>> CreateStream() override {
+    D4R_ASSIGN_OR_RETURN(auto stream, host_->CreateStream());
+    return std::make_unique<FakeStream>(std::move(stream), lost_);
+  }
+
+ private:
+  const DeviceInfo info_ = {"fake", "Fake GPU", "none", "0000:03:00.0", true};
+  const std::unique_ptr<Device> host_;
+  const bool lost_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> MakeFakeGpu(std::unique_ptr<Device> host, bool lost) {
+  return std::make_unique<FakeGpu>(std::move(host), lost);
+}
+
+}  // namespace d4r

@@ -1,0 +1,17 @@
+// A host device that poses as a GPU, so that the daemon stages host frames and imports "GPU memory", which
+// here is any memfd. It aborts if memory is freed while a stream waits for a word, which could hang a real
+// GPU, and logs each such wait to stderr.
+#pragma once
+
+#include <memory>
+
+#include "kernels/device/device.h"
+
+namespace d4r {
+
+inline constexpr char kFakeGpuWaitLine[] = "fake GPU: a stream waits for a word\n";
+
+// With `lost`, it behaves as after a fault: work is accepted, never reported as ended, and Idle() fails.
+std::unique_ptr<Device> MakeFakeGpu(std::unique_ptr<Device> host, bool lost);
+
+}  // namespace d4r
