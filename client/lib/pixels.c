@@ -6,6 +6,8 @@
 typedef int32_t int4 __attribute__((vector_size(16)));
 typedef uint16_t half4 __attribute__((vector_size(8)));
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 #define MAX_HALF 65504.0f
 #define MAX_FLOAT 1e37f  // leaves room to interpolate
 #define MAX_RGB9E5 65408.0f
@@ -18,7 +20,7 @@ typedef struct packing {
   int4 mask;
 } packing;
 
-static packing packing_of(d4r_format format) {
+ALWAYS_INLINE packing packing_of(d4r_format format) {
   switch (format) {
     case D4R_FORMAT_R11G11B10F:
       return (packing){{0, 11, 22, 0}, {2047, 2047, 1023, 0}};
@@ -55,36 +57,36 @@ bool d4r_format_is_color(uint32_t format) {
   return format >= D4R_FORMAT_RGBA16F && format <= D4R_FORMAT_RGB9E5;
 }
 
-static inline int4 choose(int4 condition, int4 yes, int4 no) { return (condition & yes) | (~condition & no); }
-static inline d4r_rgba to_floats(int4 codes) { return __builtin_convertvector(codes, d4r_rgba); }
-static inline int4 to_nearest(d4r_rgba values) { return __builtin_convertvector(values + 0.5f, int4); }
+ALWAYS_INLINE int4 choose(int4 condition, int4 yes, int4 no) { return (condition & yes) | (~condition & no); }
+ALWAYS_INLINE d4r_rgba to_floats(int4 codes) { return __builtin_convertvector(codes, d4r_rgba); }
+ALWAYS_INLINE int4 to_nearest(d4r_rgba values) { return __builtin_convertvector(values + 0.5f, int4); }
 
-static inline d4r_rgba at_most(d4r_rgba values, float limit) {
+ALWAYS_INLINE d4r_rgba at_most(d4r_rgba values, float limit) {
   const d4r_rgba limits = {limit, limit, limit, limit};
   return (d4r_rgba)choose(values < limits, (int4)values, (int4)limits);
 }
 
-static inline float power_of_two(int exponent) {
+ALWAYS_INLINE float power_of_two(int exponent) {
   const int32_t bits = (exponent + 127) << 23;
   float value = 0;
   memcpy(&value, &bits, sizeof value);
   return value;
 }
 
-static inline d4r_rgba from_halves(int4 halves) {
+ALWAYS_INLINE d4r_rgba from_halves(int4 halves) {
   const int4 subnormal = (int4)(to_floats(halves) * 0x1p-24f);
   const int4 value = choose(halves < 0x400, subnormal, (halves << 13) + HALF_TO_FLOAT_BIAS);
   // Codes above infinity's are NaN or negative.
   return at_most((d4r_rgba)(value & (halves <= 0x7c00)), MAX_HALF);
 }
 
-static inline int4 to_halves(d4r_rgba values) {
+ALWAYS_INLINE int4 to_halves(d4r_rgba values) {
   values = at_most(values, MAX_HALF);
   const int4 normal = ((int4)values - HALF_TO_FLOAT_BIAS + 0x1000) >> 13;
   return choose(values < 0x1p-14f, to_nearest(at_most(values, 1) * 0x1p24f), normal);
 }
 
-static inline d4r_rgba decode_packed(d4r_format format, int4 codes, int4 mask) {
+ALWAYS_INLINE d4r_rgba decode_packed(d4r_format format, int4 codes, int4 mask) {
   if (format != D4R_FORMAT_R11G11B10F && format != D4R_FORMAT_RGB9E5)
     return to_floats(codes) / to_floats(mask);
   d4r_rgba pixel = format == D4R_FORMAT_RGB9E5 ? to_floats(codes) * power_of_two(codes[3] - 24)
@@ -93,7 +95,7 @@ static inline d4r_rgba decode_packed(d4r_format format, int4 codes, int4 mask) {
   return pixel;
 }
 
-static inline int4 encode_rgb9e5(d4r_rgba pixel) {
+ALWAYS_INLINE int4 encode_rgb9e5(d4r_rgba pixel) {
   const int4 bits = (int4)at_most(pixel, MAX_RGB9E5);
   const int32_t red_or_green = bits[0] > bits[1] ? bits[0] : bits[1];
   const int32_t largest = red_or_green > bits[2] ? red_or_green : bits[2];
@@ -105,15 +107,17 @@ static inline int4 encode_rgb9e5(d4r_rgba pixel) {
   return codes;
 }
 
-static inline int4 encode_packed(d4r_format format, d4r_rgba pixel, int4 mask) {
+ALWAYS_INLINE int4 encode_packed(d4r_format format, d4r_rgba pixel, int4 mask) {
   if (format == D4R_FORMAT_RGB9E5) return encode_rgb9e5(pixel);
   if (format != D4R_FORMAT_R11G11B10F) return to_nearest(at_most(pixel, 1) * to_floats(mask));
-  const int4 codes = (to_halves(pixel) + (int4){8, 8, 16, 0}) >> short_float_cut;
-  const int4 largest_finite = {0x7bf, 0x7bf, 0x3df, 0};
-  return choose(codes < largest_finite, codes, largest_finite);
+  // Clamped to the largest finite codes, rounded, and cut.
+  const int4 largest = {0x7bf0, 0x7bf0, 0x7be0, 0};
+  const int4 halves = to_halves(pixel) + (int4){8, 8, 16, 0};
+  const int4 codes = choose(halves < largest, halves, largest) >> 4;
+  return choose((int4){0, 0, -1, 0}, codes >> 1, codes);
 }
 
-void d4r_decode_row(d4r_format format, const uint8_t* from, uint32_t count, d4r_rgba* to) {
+ALWAYS_INLINE void decode_row(d4r_format format, const uint8_t* from, uint32_t count, d4r_rgba* to) {
   const packing layout = packing_of(format);
   for (size_t x = 0; x < count; ++x) {
     if (format == D4R_FORMAT_RGBA16F) {
@@ -127,27 +131,45 @@ void d4r_decode_row(d4r_format format, const uint8_t* from, uint32_t count, d4r_
     } else {
       int32_t word = 0;
       memcpy(&word, from + x * sizeof word, sizeof word);
-      to[x] =
-          decode_packed(format, ((int4){word, word, word, word} >> layout.shift) & layout.mask, layout.mask);
+      const int4 codes = ((int4){word, word, word, word} >> layout.shift) & layout.mask;
+      to[x] = decode_packed(format, codes, layout.mask);
     }
   }
 }
 
-void d4r_encode_row(d4r_format format, const d4r_rgba* from, uint32_t count, uint8_t* to) {
-  if (format == D4R_FORMAT_RGBA32F) {
-    memcpy(to, from, count * sizeof *from);
-  } else if (format == D4R_FORMAT_RGBA16F) {
-    for (size_t x = 0; x < count; ++x) {
+ALWAYS_INLINE void encode_row(d4r_format format, const d4r_rgba* from, uint32_t count, uint8_t* to) {
+  const packing layout = packing_of(format);
+  for (size_t x = 0; x < count; ++x) {
+    if (format == D4R_FORMAT_RGBA16F) {
       const half4 halves = __builtin_convertvector(to_halves(from[x]), half4);
       memcpy(to + x * sizeof halves, &halves, sizeof halves);
-    }
-  } else {
-    const packing layout = packing_of(format);
-    for (size_t x = 0; x < count; ++x) {
+    } else if (format == D4R_FORMAT_RGBA32F) {
+      memcpy(to + x * sizeof *from, &from[x], sizeof *from);
+    } else {
       const int4 codes = encode_packed(format, from[x], layout.mask);
       const uint32_t word = (uint32_t)codes[0] << layout.shift[0] | (uint32_t)codes[1] << layout.shift[1] |
                             (uint32_t)codes[2] << layout.shift[2] | (uint32_t)codes[3] << layout.shift[3];
       memcpy(to + x * sizeof word, &word, sizeof word);
     }
   }
+}
+
+// Gives each format a loop of its own, in which its shifts and masks are constants.
+#define FOR_FORMAT(format, function, ...)                                                \
+  do {                                                                                   \
+    if ((format) == D4R_FORMAT_RGBA16F) function(D4R_FORMAT_RGBA16F, __VA_ARGS__);       \
+    if ((format) == D4R_FORMAT_RGBA32F) function(D4R_FORMAT_RGBA32F, __VA_ARGS__);       \
+    if ((format) == D4R_FORMAT_R11G11B10F) function(D4R_FORMAT_R11G11B10F, __VA_ARGS__); \
+    if ((format) == D4R_FORMAT_RGB10A2) function(D4R_FORMAT_RGB10A2, __VA_ARGS__);       \
+    if ((format) == D4R_FORMAT_RGBA8) function(D4R_FORMAT_RGBA8, __VA_ARGS__);           \
+    if ((format) == D4R_FORMAT_BGRA8) function(D4R_FORMAT_BGRA8, __VA_ARGS__);           \
+    if ((format) == D4R_FORMAT_RGB9E5) function(D4R_FORMAT_RGB9E5, __VA_ARGS__);         \
+  } while (false)
+
+void d4r_decode_row(d4r_format format, const uint8_t* from, uint32_t count, d4r_rgba* to) {
+  FOR_FORMAT(format, decode_row, from, count, to);
+}
+
+void d4r_encode_row(d4r_format format, const d4r_rgba* from, uint32_t count, uint8_t* to) {
+  FOR_FORMAT(format, encode_row, from, count, to);
 }

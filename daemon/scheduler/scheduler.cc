@@ -22,7 +22,7 @@ constexpr int kChecksToHang = 300;
 
 // A GPU that writes `ready` wakes nobody. The longer a frame has waited, the less a delay matters.
 Clock::duration PollInterval(Clock::duration waited) {
-  return std::clamp<Clock::duration>(waited / 16, microseconds(100), microseconds(1000));
+  return std::clamp<Clock::duration>(waited / 8, microseconds(100), microseconds(1000));
 }
 
 }  // namespace
@@ -95,7 +95,7 @@ void Scheduler::Watch(Lane& lane, Clock::time_point now) {
   if (now < lane.next_check) return;
   lane.next_check = now + kCheckInterval;
   absl::Status health = view.CheckDevice();
-  if (options_.detect_hangs && ++lane.checks >= kChecksToHang) {
+  if (options_.is_gpu && ++lane.checks >= kChecksToHang) {
     health.Update(absl::DeadlineExceededError("a frame has run for half a minute"));
   }
   if (!health.ok()) options_.on_device_lost(health);
@@ -127,7 +127,7 @@ Scheduler::Lane* Scheduler::NextReady() {
 }
 
 Scheduler::Lane* Scheduler::NextToPark() {
-  if (running_ > 0 || !reaper_.idle()) return nullptr;
+  if (!options_.is_gpu || running_ > 0 || !reaper_.idle()) return nullptr;
   Lane* oldest = nullptr;
   for (Lane& lane : lanes_) {
     if (lane.tenant != lanes_.front().tenant || lane.head == Head::kParked) return nullptr;

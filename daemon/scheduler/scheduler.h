@@ -1,9 +1,10 @@
 // Decides which frame goes to the device when.
 //
 // A frame starts once its inputs are ready. Two run at a time, never of the same client, so no client can
-// hold the device. A lone client gets more: its frame is enqueued at once, behind a wait for `ready`, and
-// the device takes it up with no help from the host. Such a frame is "parked". With several clients none
-// is, because a GPU's streams share a few hardware queues and one client's wait would stall the others.
+// hold the device. A lone client on a GPU gets more: its frame is enqueued at once, behind a wait for
+// `ready`, and the device takes it up with no help from the host. Such a frame is "parked". With several
+// clients none is, because a GPU's streams share a few hardware queues and one client's wait would stall the
+// others.
 #pragma once
 
 #include <functional>
@@ -31,8 +32,8 @@ class Scheduler {
   struct Options {
     // How long a frame at the head of its queue may wait for `ready`.
     Clock::duration ready_timeout;
-    // Whether a frame that runs for half a minute means a hung device. A CPU may only be slow.
-    bool detect_hangs = false;
+    // A CPU gains nothing from parking, and a frame that takes half a minute there is only slow, not hung.
+    bool is_gpu = false;
     // Neither may call the scheduler.
     std::function<void(const absl::Status&)> on_device_lost;
     std::function<void()> on_empty;  // the last view has gone

@@ -79,7 +79,7 @@ class Daemon {
  private:
   Scheduler::Options SchedulerOptions() {
     return {.ready_timeout = options_.limits.ready_timeout,
-            .detect_hangs = catalog_.device->info().is_gpu,
+            .is_gpu = catalog_.device->info().is_gpu,
             .on_device_lost =
                 [](const absl::Status& cause) { Die(absl::StrCat("the device is lost: ", cause.message())); },
             .on_empty = [this] { StopIfDrained(); }};

@@ -112,7 +112,7 @@ TEST_F(SchedulingTest, InputsThatNeverComeFailTheFrameAndVoidTheHistory) {
 }
 
 TEST_F(SchedulingTest, ARefusedFrameReleasesDoneInItsTurn) {
-  daemon_.Start();
+  daemon_.Start({"--gpu"});
   Scene scene(client_);
   const uint32_t good = scene.Submit(kByWords);
   scene.frame.jitter[0] = 5;

@@ -79,6 +79,9 @@ class FallbackTest : public testing::Test {
   Rgba Convert(Format from, Format to, Rgba value) {
     Lay(from, {1, 1}, to, {1, 1});
     StorePixel(color_, 0, 0, std::bit_cast<Float4>(value));
+    // StorePixel would mend a bad value.
+    if (from.api == D4R_FORMAT_RGBA32F)
+      std::memcpy(reinterpret_cast<void*>(color_.address), &value, sizeof value);
     Scale();
     return Load(output_, 0, 0);
   }

@@ -185,7 +185,7 @@ TEST(RecoveryTest, TheWatchdogReleasesTheWaitsOfAKilledDaemon) {
 
 TEST(RecoveryTest, TheWatchdogReleasesAWaitAtItsDeadlineAndSaysWhoWasLate) {
   DaemonProcess daemon;
-  daemon.Start();
+  daemon.Start({"--gpu"});
   const TestClient client(daemon, {.frame_timeout_ms = kShortTimeoutMs});
   const std::jthread watchdog = StartWatchdog(client);
   Scene scene(client);
