@@ -6,6 +6,8 @@ add_subdirectory(networks/k)
 add_library(d4r_engines STATIC engine.cc)
 target_link_libraries(d4r_engines PUBLIC d4r_temporal PRIVATE d4r_engine_k)
 
+add_subdirectory(tools)
+
 file(GLOB weight_files CONFIGURE_DEPENDS weights/*.safetensors)
 foreach(weight_file ${weight_files})
   configure_file(${weight_file} "${CMAKE_BINARY_DIR}/weights/" COPYONLY)

@@ -10,6 +10,7 @@ function(d4r_add_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 endfunction()
 
+add_subdirectory(support)
 add_subdirectory(kernels)
 add_subdirectory(engines)
 if(NOT D4R_KERNELS_ONLY)

@@ -5,13 +5,14 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "kernels/backends/cpu/cpu_device.h"
+#include "kernels/backends/cuda/cuda_device.h"
 
 namespace d4r {
 namespace {
 
 absl::StatusOr<std::unique_ptr<Device>> OpenBackend(const std::string& backend, const DeviceOptions& options) {
   if (backend == "cpu") return MakeCpuDevice(options.cpu_threads);
-  if (backend == "cuda") return absl::UnimplementedError("no CUDA back end");
+  if (backend == "cuda") return cuda::OpenDevice(options.kernel_dir, options.target);
   if (backend == "hip") return absl::UnimplementedError("this release has no HIP back end");
   return absl::InvalidArgumentError("no such back end; the choices are auto, hip, cuda and cpu");
 }

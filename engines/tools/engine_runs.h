@@ -1,0 +1,18 @@
+// The verbs of d4r-engine, which drives an engine in its own process: no daemon, no gRPC.
+#pragma once
+
+#include <filesystem>
+
+#include "engines/engine.h"
+
+namespace d4r {
+
+// Prints JSON: the median device time of a whole frame, and of each stage in a pass of its own.
+absl::Status Bench(Device& device, Engine& engine, const ViewDesc& desc, int frames);
+
+// `input` is 32-bit floats; for each frame: jitter x and y, then RGBA, motion and depth planes. `output` gets an
+// RGBA plane for each.
+absl::Status RunRawFrames(Device& device, Engine& engine, const ViewDesc& desc, const std::filesystem::path& input,
+                          const std::filesystem::path& output);
+
+}  // namespace d4r

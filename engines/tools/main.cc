@@ -1,0 +1,72 @@
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include "absl/flags/flag.h"
+#include "absl/flags/parse.h"
+#include "absl/flags/usage.h"
+#include "absl/flags/usage_config.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "engines/tools/engine_runs.h"
+#include "kernels/backends/open_device.h"
+#include "kernels/device/status.h"
+
+// NOLINTBEGIN: Abseil's macros
+ABSL_FLAG(std::string, backend, "auto", "auto, hip, cuda or cpu");
+ABSL_FLAG(std::string, target, "", "a folder of code objects, such as sm_90; the best one by default");
+ABSL_FLAG(std::string, engine, "K", "the engine's name");
+ABSL_FLAG(std::string, data, "", "the folder that holds kernels/ and weights/; the daemon's by default");
+ABSL_FLAG(std::string, render, "1920x1080", "the render size");
+ABSL_FLAG(std::string, output, "3840x2160", "the output size");
+ABSL_FLAG(int, frames, 40, "frames to time");
+ABSL_FLAG(int, threads, 0, "threads of the CPU back end; 0 for every core");
+// NOLINTEND
+
+namespace d4r {
+namespace {
+
+constexpr char kUsage[] =
+    "drives an engine without the daemon.\n"
+    "  d4r-engine bench         times a frame and its stages\n"
+    "  d4r-engine run IN OUT    upscales raw frames of 32-bit floats. IN, for each frame: jitter x and y, then\n"
+    "                           RGBA, motion and inverted depth planes. OUT: an RGBA plane for each";
+
+absl::StatusOr<Extent> ParseSize(const char* flag, const std::string& text) {
+  const std::vector<std::string> sides = absl::StrSplit(text, 'x');
+  Extent size;
+  if (sides.size() == 2 && absl::SimpleAtoi(sides[0], &size.width) && absl::SimpleAtoi(sides[1], &size.height)) {
+    return size;
+  }
+  return absl::InvalidArgumentError(absl::StrCat(flag, " must be WIDTHxHEIGHT"));
+}
+
+absl::Status Main(const std::vector<std::string>& words) {
+  const bool bench = words.size() == 1 && words[0] == "bench";
+  if (!bench && (words.size() != 3 || words[0] != "run")) return absl::InvalidArgumentError(kUsage);
+  if (absl::GetFlag(FLAGS_frames) < 1) return absl::InvalidArgumentError("--frames must be at least 1");
+  ViewDesc desc = {.depth_inverted = true};
+  D4R_ASSIGN_OR_RETURN(desc.max_render, ParseSize("--render", absl::GetFlag(FLAGS_render)));
+  D4R_ASSIGN_OR_RETURN(desc.output, ParseSize("--output", absl::GetFlag(FLAGS_output)));
+  std::filesystem::path data = absl::GetFlag(FLAGS_data);
+  if (data.empty()) data = DefaultDataDir();
+
+  D4R_ASSIGN_OR_RETURN(const OpenedDevice opened, OpenDevice({absl::GetFlag(FLAGS_backend), data / "kernels",
+                                                              absl::GetFlag(FLAGS_target), absl::GetFlag(FLAGS_threads)}));
+  D4R_ASSIGN_OR_RETURN(const auto engine, LoadEngine(absl::GetFlag(FLAGS_engine), *opened.device, data / "weights"));
+  if (bench) return Bench(*opened.device, *engine, desc, absl::GetFlag(FLAGS_frames));
+  return RunRawFrames(*opened.device, *engine, desc, words[1], words[2]);
+}
+
+}  // namespace
+}  // namespace d4r
+
+int main(int argc, char** argv) {
+  absl::SetProgramUsageMessage(d4r::kUsage);
+  absl::SetFlagsUsageConfig({.contains_help_flags = [](absl::string_view file) { return file.find("tools/main") != absl::string_view::npos; }});
+  const std::vector<char*> words = absl::ParseCommandLine(argc, argv);
+  const absl::Status status = d4r::Main({words.begin() + 1, words.end()});
+  if (!status.ok()) std::cerr << "d4r-engine: " << status.message() << '\n';
+  return status.ok() ? 0 : 1;
+}

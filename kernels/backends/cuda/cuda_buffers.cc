@@ -1,0 +1,114 @@
+#include "kernels/backends/cuda/cuda_buffers.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <functional>
+#include <vector>
+
+#include "kernels/device/status.h"
+
+namespace d4r::cuda {
+namespace {
+
+constexpr unsigned kMapIntoDevice = 2;
+constexpr int kPosixDescriptor = 1;
+
+// Undoes the steps that succeeded, last first: when a later step fails, or when the buffer goes.
+class Undo {
+ public:
+  Undo() = default;
+  Undo(Undo&&) = default;
+  ~Undo() {
+    std::for_each(steps_.rbegin(), steps_.rend(), [](const auto& step) { step(); });
+  }
+
+  void Add(std::function<void()> step) { steps_.push_back(std::move(step)); }
+
+ private:
+  std::vector<std::function<void()>> steps_;
+};
+
+class CudaBuffer final : public Buffer {
+ public:
+  CudaBuffer(DeviceAddress address, size_t size, void* host, Undo undo)
+      : Buffer(address, size, host), undo_(std::move(undo)) {}
+
+ private:
+  Undo undo_;
+};
+
+BufferOrError WrapHost(const Context& context, void* memory, size_t bytes, Undo undo) {
+  DeviceAddress address = 0;
+  D4R_RETURN_IF_ERROR(context.Check(context->MemHostGetDevicePointer(&address, memory, 0), "map host memory"));
+  return std::make_unique<CudaBuffer>(address, bytes, memory, std::move(undo));
+}
+
+}  // namespace
+
+BufferOrError Allocate(const Context& context, size_t bytes) {
+  DeviceAddress address = 0;
+  D4R_RETURN_IF_ERROR(context.Check(context->MemAlloc(&address, std::max<size_t>(bytes, 1)), "allocate GPU memory"));
+  Undo undo;
+  undo.Add([=] { context->MemFree(address); });
+  return std::make_unique<CudaBuffer>(address, bytes, nullptr, std::move(undo));
+}
+
+BufferOrError AllocateHost(const Context& context, size_t bytes) {
+  void* memory = nullptr;
+  D4R_RETURN_IF_ERROR(context.Check(context->MemHostAlloc(&memory, std::max<size_t>(bytes, 1), kMapIntoDevice),
+                                    "allocate pinned memory"));
+  std::memset(memory, 0, bytes);
+  Undo undo;
+  undo.Add([=] { context->MemFreeHost(memory); });
+  return WrapHost(context, memory, bytes, std::move(undo));
+}
+
+BufferOrError MapHost(const Context& context, void* memory, size_t bytes) {
+  D4R_RETURN_IF_ERROR(context.Check(context->MemHostRegister(memory, bytes, kMapIntoDevice), "pin host memory"));
+  Undo undo;
+  undo.Add([=] { context->MemHostUnregister(memory); });
+  return WrapHost(context, memory, bytes, std::move(undo));
+}
+
+BufferOrError ImportFromCuda(const Context& context, int descriptor, size_t bytes) {
+  Undo undo;
+  uint64_t memory = 0;
+  D4R_RETURN_IF_ERROR(context.Check(context->MemImportFromShareableHandle(&memory, descriptor, kPosixDescriptor),
+                                    "import the descriptor as GPU memory"));
+  undo.Add([=] { context->MemRelease(memory); });
+  DeviceAddress address = 0;
+  const char* const mapping = "map the GPU memory (the size must be that of the whole allocation)";
+  D4R_RETURN_IF_ERROR(context.Check(context->MemAddressReserve(&address, bytes, 0, 0, 0), mapping));
+  undo.Add([=] { context->MemAddressFree(address, bytes); });
+  D4R_RETURN_IF_ERROR(context.Check(context->MemMap(address, bytes, 0, memory, 0), mapping));
+  undo.Add([=] { context->MemUnmap(address, bytes); });
+  const AccessDesc access = {.device = context.device};
+  D4R_RETURN_IF_ERROR(context.Check(context->MemSetAccess(address, bytes, &access, 1), "reach the GPU memory"));
+  return std::make_unique<CudaBuffer>(address, bytes, nullptr, std::move(undo));
+}
+
+BufferOrError ImportFromVulkan(const Context& context, int descriptor, size_t bytes) {
+  // The driver takes the descriptor if it succeeds.
+  const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+  if (copy < 0) return absl::ErrnoToStatus(errno, "cannot copy the descriptor");
+  const ExternalMemoryDesc desc = {.descriptor = {copy}, .bytes = bytes};
+  Handle memory = nullptr;
+  if (const Result result = context->ImportExternalMemory(&memory, &desc); result != 0) {
+    close(copy);
+    return context.Check(result, "import the descriptor as Vulkan memory");
+  }
+  Undo undo;
+  undo.Add([=] { context->DestroyExternalMemory(memory); });
+  const ExternalBufferDesc whole = {.bytes = bytes};
+  DeviceAddress address = 0;
+  D4R_RETURN_IF_ERROR(
+      context.Check(context->ExternalMemoryGetMappedBuffer(&address, memory, &whole), "map the Vulkan memory"));
+  undo.Add([=] { context->MemFree(address); });
+  return std::make_unique<CudaBuffer>(address, bytes, nullptr, std::move(undo));
+}
+
+}  // namespace d4r::cuda

@@ -1,0 +1,35 @@
+// Copies between ordinary memory and a device, and waits. For tools and tests, not for the frame path.
+#pragma once
+
+#include <cstring>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "kernels/device/device.h"
+#include "kernels/device/status.h"
+
+namespace d4r {
+
+template <typename T>
+absl::StatusOr<std::unique_ptr<Buffer>> Upload(Device& device, Stream& stream, const std::vector<T>& values) {
+  const size_t bytes = values.size() * sizeof(T);
+  D4R_ASSIGN_OR_RETURN(const auto staging, device.AllocateHost(bytes));
+  D4R_ASSIGN_OR_RETURN(auto buffer, device.Allocate(bytes));
+  std::memcpy(staging->host(), values.data(), bytes);
+  D4R_RETURN_IF_ERROR(stream.CopyRows(buffer->address(), bytes, staging->address(), bytes, bytes, 1));
+  D4R_RETURN_IF_ERROR(stream.Synchronize());
+  return buffer;
+}
+
+template <typename T>
+absl::StatusOr<std::vector<T>> Download(Device& device, Stream& stream, const Buffer& buffer) {
+  const size_t bytes = buffer.size();
+  D4R_ASSIGN_OR_RETURN(const auto staging, device.AllocateHost(bytes));
+  D4R_RETURN_IF_ERROR(stream.CopyRows(staging->address(), bytes, buffer.address(), bytes, bytes, 1));
+  D4R_RETURN_IF_ERROR(stream.Synchronize());
+  const auto* values = static_cast<const T*>(staging->host());
+  return std::vector<T>(values, values + bytes / sizeof(T));
+}
+
+}  // namespace d4r

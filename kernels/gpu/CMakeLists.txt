@@ -1,0 +1,61 @@
+add_library(d4r_gpu_launch STATIC launch.cc pack_weights.cc)
+target_link_libraries(d4r_gpu_launch PUBLIC d4r_device PRIVATE absl::strings)
+
+# Code objects go to <build>/kernels/<target>/<kernel>.cubin or .hsaco.
+include(kernel_list.cmake)
+find_program(D4R_NVCC nvcc HINTS /usr/local/cuda/bin)
+find_program(D4R_AMD_CLANG clang-22)
+
+set(D4R_GPU_TARGETS "auto" CACHE STRING
+    "GPU targets, as in sm_90a;sm_80;gfx1201. auto: those whose compiler is installed. Empty: none")
+set(targets ${D4R_GPU_TARGETS})
+if(D4R_GPU_TARGETS STREQUAL "auto")
+  set(targets "")
+  if(D4R_NVCC)
+    list(APPEND targets sm_90a sm_80)
+  endif()
+  if(D4R_AMD_CLANG)
+    list(APPEND targets gfx1100 gfx1201)
+  endif()
+endif()
+message(STATUS "GPU targets: ${targets}")
+set(D4R_BUILT_GPU_TARGETS "${targets}" CACHE INTERNAL "")
+add_custom_target(d4r_code_objects)
+
+foreach(target ${targets})
+  if(target MATCHES "^sm_([0-9]+a?)$" AND D4R_NVCC)
+    set(suffix cubin)
+    set(compile ${D4R_NVCC} -x cu -cubin -gencode=arch=compute_${CMAKE_MATCH_1},code=${target} --use_fast_math
+                -Werror=all-warnings)
+  elseif(target MATCHES "^gfx1[12]0[0-9]$" AND D4R_AMD_CLANG)
+    set(suffix hsaco)
+    set(compile ${D4R_AMD_CLANG} -x hip -O3 --offload-arch=${target} --offload-device-only --no-gpu-bundle-output
+                -nogpulib -nogpuinc -mcode-object-version=5 -fno-hip-fp32-correctly-rounded-divide-sqrt
+                -Wall -Wextra -Werror)
+  else()
+    message(FATAL_ERROR "GPU target ${target}: sm_80 and later need nvcc, gfx110x and gfx120x need clang-22")
+  endif()
+
+  set(folder "${CMAKE_BINARY_DIR}/kernels/${target}")
+  file(MAKE_DIRECTORY "${folder}")
+  set(objects "")
+  foreach(name ${D4R_KERNELS})
+    set(object "${folder}/${name}.${suffix}")
+    set(depfile "${CMAKE_CURRENT_BINARY_DIR}/${name}.${target}.d")
+    set(track -MD -MF "${depfile}")
+    if(suffix STREQUAL hsaco)  # the driver drops -MD from a device-only build
+      set(track -Xclang -dependency-file -Xclang "${depfile}" -Xclang -MT -Xclang "${object}")
+    endif()
+    add_custom_command(
+      OUTPUT "${object}"
+      COMMAND ${compile} -std=c++20 -I${D4R_ROOT} ${D4R_DEFINES_${name}} ${track} -o "${object}"
+              "${D4R_SOURCE_${name}}"
+      DEPENDS "${D4R_SOURCE_${name}}"
+      DEPFILE "${depfile}"
+      COMMENT "Compiling ${name} for ${target}"
+      VERBATIM)
+    list(APPEND objects "${object}")
+  endforeach()
+  add_custom_target(d4r_kernels_${target} ALL DEPENDS ${objects})
+  add_dependencies(d4r_code_objects d4r_kernels_${target})
+endforeach()

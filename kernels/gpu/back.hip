@@ -1,0 +1,102 @@
+// BackOp: head, per-quad network, filter, blend and output in one pass.
+#include "kernels/gpu/resolve.h"
+#include "kernels/tile/weight_feed.h"
+
+namespace d4r::gpu {
+namespace {
+
+// pack_weights.cc writes the same order.
+struct Weights {
+  tile::Matrix<kTokenChannels, kBackWide> head[4];
+  tile::Matrix<kQuadFeatures, kBackWide> quad;
+  tile::Matrix<kBackWide, kBackNarrow> hidden;
+  tile::Matrix<kBackNarrow, kQuadControls> controls;
+  tile::Bias<kBackWide> quad_bias;
+  tile::Bias<kBackNarrow> hidden_bias;
+  tile::Bias<kQuadControls> controls_bias;
+};
+
+using Feed = tile::WeightFeed<tile::OnePart<Weights>, 1>;
+
+struct Shared {
+  Feed::Storage weights;
+  QuadExchange exchange[tile::kGroupWaves];
+};
+
+// Takes the features from the exchange and leaves the controls there. The two sides' products overlap.
+D4R_DEVICE void PredictControls(const Weights& weights, const tile::Halves<kTokenChannels>& tokens, int half,
+                                QuadExchange& exchange) {
+  tile::Sums<kBackWide> wide[2];
+  D4R_UNROLL for (int side = 0; side < 2; ++side) {
+    Multiply(wide[side], tokens, weights.head[2 * half + side]);
+    MultiplyAdd(wide[side], exchange.LoadSide(side), weights.quad);
+  }
+  Await(wide[0], wide[1]);
+  tile::Sums<kBackNarrow> narrow[2];
+  D4R_UNROLL for (int side = 0; side < 2; ++side) {
+    Multiply(narrow[side], BiasRelu(wide[side], weights.quad_bias), weights.hidden);
+  }
+  Await(narrow[0], narrow[1]);
+  tile::Sums<kQuadControls> controls[2];
+  D4R_UNROLL for (int side = 0; side < 2; ++side) {
+    Multiply(controls[side], BiasRelu(narrow[side], weights.hidden_bias), weights.controls);
+  }
+  Await(controls[0], controls[1]);
+  const auto bound = [](Half2 value, Half2 bias) {
+    return isa::Min(isa::Max(value + bias, Twice(-kLargestControl)), Twice(kLargestControl));
+  };
+  const auto bias = Load(weights.controls_bias);
+  exchange.StoreSides(Zip(Narrow(controls[0]), bias, bound), Zip(Narrow(controls[1]), bias, bound));
+}
+
+D4R_DEVICE void FinishQuad(const BackOp& op, int x, int y, const Neighborhood& near, const QuadHistory& warped,
+                           QuadExchange& exchange, float inverse_gain) {
+  float control[kQuadControls];
+  D4R_UNROLL for (int i = 0; i < kQuadControls; i += 8) {
+    const tile::Chunk chunk = exchange.Get(i / 8);
+    D4R_UNROLL for (int j = 0; j < 8; ++j) control[i + j] = j % 2 == 0 ? isa::Low(chunk.pair[j / 2]) : isa::High(chunk.pair[j / 2]);
+  }
+  float pixels[4][4];
+  ResolveQuad(op.sampling, near, warped, control, pixels);
+
+  QuadHistory history;
+  D4R_UNROLL for (int p = 0; p < 4; ++p) {
+    history.rows[p / 2].texel[p % 2] = MakeTexel(pixels[p][0], pixels[p][1], pixels[p][2], pixels[p][3]);
+  }
+  history.memory = MakeTexel(Squash(control[13]), Squash(control[14]), Squash(control[15]), near.high[3]);
+  history.Store(op.history, op.sampling.tokens, x, y);
+  WriteOutput(op, x, y, pixels, inverse_gain);
+}
+
+}  // namespace
+
+D4R_EXPORT(tile::LaunchInfo, back_launch) = Feed::Launch<Shared>();
+
+D4R_KERNEL(back, Feed::kThreads, 4)(const BackOp op) {
+  auto& shared = isa::SharedMemory<Shared>();
+  const auto& weights = Feed(shared.weights, op.weights).Take<Weights>(0);
+  QuadExchange& exchange = shared.exchange[tile::WaveInGroup()];
+  isa::AwaitPreviousKernel();
+  const FrameState state = *At<const FrameState>(op.state);
+  if (state.repaired != 0 && isa::BlockIndex() == 0 && isa::ThreadIndex() == 0) ++*At<uint32_t>(op.repaired_frames);
+  const float inverse_gain = isa::Reciprocal(state.gain);
+
+  Feed::ForEachItem(0, Area(TokenPatches(op.sampling.tokens)), [&](int patch) {
+    const TokenRow row(op.sampling.tokens, patch);
+    D4R_NO_UNROLL for (int half = 0; half < 2; ++half) {
+      const int x = row.quad_x();
+      const int y = row.quad_y(half);
+      const auto tokens = tile::LoadRows<kTokenChannels>(
+          [&](int lane_row, int chunk) { return row.Token(op.tokens, tile::RowInWave(lane_row)) + chunk; });
+      const QuadHistory warped = QuadHistory::Load(op.warped, op.sampling.tokens, x, y);
+      const Neighborhood near(op.samples, op.sampling, x, y);
+      float features[kQuadFeatures];
+      DescribeQuad(op.sampling, near, warped, features);
+      exchange.Put(features);
+      PredictControls(weights, tokens, half, exchange);
+      if (row.has_quad()) FinishQuad(op, x, y, near, warped, exchange, inverse_gain);
+    }
+  });
+}
+
+}  // namespace d4r::gpu

@@ -1,0 +1,65 @@
+// IngestOp.
+#include "kernels/gpu/texel.h"
+#include "kernels/gpu/work_items.h"
+
+namespace d4r::gpu {
+namespace {
+
+constexpr int kRows = kPixelPatch.height;
+
+D4R_DEVICE void Store(const IngestOp& op, int x, int y, const IngestedPixel& pixel) {
+  const int index = y * op.render.width + x;
+  At<Texel>(op.samples)[index] = MakeTexel(pixel.sample.x, pixel.sample.y, pixel.sample.z, pixel.sample.w);
+  At<Motion>(op.vectors)[index] = {pixel.motion_x, pixel.motion_y};
+  if (pixel.repaired) At<FrameState>(op.state)->repaired = 1;
+}
+
+D4R_DEVICE bool Holds(const Image& image, PixelFormat format) {
+  return image.format == format && IsAligned(image, BytesPerPixel(format));
+}
+
+// With the formats known there is no branch between the loads, so all are in flight at once.
+template <PixelFormat kColor, PixelFormat kMotion>
+D4R_DEVICE bool IngestIfFormatsAre(const IngestOp& op, int x, int top) {
+  if (!Holds(op.color, kColor) || !Holds(op.motion, kMotion) || !Holds(op.depth, PixelFormat::kR32F)) return false;
+  Float4 color[kRows];
+  Float4 motion[kRows];
+  float depth[kRows];
+  D4R_UNROLL for (int row = 0; row < kRows; ++row) {
+    const int y = Min(top + row, op.render.height - 1);
+    color[row] = LoadPixel<true>({op.color.address, op.color.pitch, kColor}, x, y);
+    motion[row] = LoadPixel<true>({op.motion.address, op.motion.pitch, kMotion}, x, y);
+    depth[row] = LoadPixel<true>({op.depth.address, op.depth.pitch, PixelFormat::kR32F}, x, y).x;
+  }
+  isa::AwaitPreviousKernel();
+  const float gain = At<const FrameState>(op.state)->gain;
+  D4R_UNROLL for (int row = 0; row < kRows; ++row) {
+    const IngestedPixel pixel = Ingest(op, gain, color[row], depth[row], motion[row].x, motion[row].y);
+    if (top + row < op.render.height) Store(op, x, top + row, pixel);
+  }
+  return true;
+}
+
+}  // namespace
+
+D4R_EXPORT(tile::LaunchInfo, ingest_launch) = {kPatchColumns, 0, 0, 0, tile::kFamily};
+
+D4R_KERNEL(ingest, kPatchColumns, 8)(const IngestOp op) {
+  using enum PixelFormat;
+  const int patches_across = PixelPatches(op.render).width;
+  const int x = isa::BlockIndex() % patches_across * kPixelPatch.width + isa::ThreadIndex();
+  const int top = isa::BlockIndex() / patches_across * kRows;
+  if (x >= op.render.width) return;
+  if (op.motion_size.width == op.render.width && op.motion_size.height == op.render.height &&
+      (IngestIfFormatsAre<kRgba16F, kRg16F>(op, x, top) || IngestIfFormatsAre<kRgba16F, kRg32F>(op, x, top) ||
+       IngestIfFormatsAre<kR11G11B10F, kRg16F>(op, x, top))) {
+    return;
+  }
+  isa::AwaitPreviousKernel();
+  const float gain = At<const FrameState>(op.state)->gain;
+  D4R_NO_UNROLL for (int y = top; y < Min(top + kRows, op.render.height); ++y) {
+    Store(op, x, y, IngestPixel(op, gain, x, y));
+  }
+}
+
+}  // namespace d4r::gpu

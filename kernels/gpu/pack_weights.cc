@@ -1,0 +1,144 @@
+#include "kernels/gpu/pack_weights.h"
+
+#include <cmath>
+#include <numbers>
+#include <span>
+
+#include "absl/strings/str_cat.h"
+#include "kernels/gpu/launch.h"
+#include "kernels/gpu/work_items.h"
+#include "kernels/ops/scalar.h"
+
+namespace d4r::gpu {
+namespace {
+
+// A run of a layer's inputs or outputs.
+struct Range {
+  int first, count;
+};
+
+// Writes what tile/types.h declares, with the padding that the kernel's structs have.
+class Packer {
+ public:
+  explicit Packer(tile::Family family) : family_(family) {}
+
+  // `weight(input, output)` counts from 0.
+  void AddMatrix(int inputs, int outputs, const std::function<float(int, int)>& weight) {
+    Align();
+    const size_t start = halves_.size();
+    halves_.resize(start + static_cast<size_t>(inputs) * outputs);
+    for (int k = 0; k < inputs; ++k) {
+      for (int n = 0; n < outputs; ++n) {
+        halves_[start + tile::MatrixIndex(k, n, outputs)] =
+            FloatToHalf(weight(ChannelOfColumn(family_, k, inputs), ChannelOfColumn(family_, n, outputs)));
+      }
+    }
+  }
+
+  void AddMatrix(const Linear& layer, Range inputs, Range outputs, float scale = 1) {
+    AddMatrix(inputs.count, outputs.count,
+              [&](int input, int output) { return scale * layer.at(outputs.first + output, inputs.first + input); });
+  }
+
+  void AddMatrix(const Linear& layer) { AddMatrix(layer, {0, layer.inputs}, {0, layer.outputs}); }
+
+  void AddBias(const Linear& layer, Range outputs, float scale = 1) {
+    for (int i = 0; i < outputs.count; ++i) halves_.push_back(FloatToHalf(scale * layer.bias[outputs.first + i]));
+  }
+
+  void AddBias(const Linear& layer) { AddBias(layer, {0, layer.outputs}); }
+
+  // Its columns are tokens, which keep their order.
+  void AddTable(const float* table, float scale) {
+    Align();
+    for (int top = 0; top < kWindowTokens; top += tile::kWaveRows) {
+      for (int left = 0; left < kWindowTokens; left += tile::kTileColumns) {
+        for (int i = 0; i < tile::kWaveLanes * tile::kTileElements; ++i) {
+          const tile::Place place = PlaceInTile(family_, i / tile::kTileElements, i % tile::kTileElements);
+          halves_.push_back(FloatToHalf(scale * table[(top + place.row) * kWindowTokens + left + place.column]));
+        }
+      }
+    }
+  }
+
+  std::vector<std::byte> Finish() {
+    Align();
+    const auto bytes = std::as_bytes(std::span(halves_));
+    return {bytes.begin(), bytes.end()};
+  }
+
+ private:
+  void Align() {
+    while (halves_.size() * sizeof(uint16_t) % tile::kMatrixAlignment != 0) halves_.push_back(0);
+  }
+
+  tile::Family family_;
+  std::vector<uint16_t> halves_;
+};
+
+void PackHead(const SwinWeights& block, int head, Packer& packer) {
+  const int channels = block.shape.channels;
+  const bool query_key = block.shape.attention == Attention::kQueryKey;
+  const float query_scale = std::numbers::log2e_v<float> / std::sqrt(static_cast<float>(kHeadChannels));
+  packer.AddMatrix(channels, (query_key ? 3 : 1) * kHeadChannels, [&](int input, int column) {
+    const int output = head * kHeadChannels + column % kHeadChannels;
+    if (column < kHeadChannels) return block.value.at(output, input);
+    return column < 2 * kHeadChannels ? block.key.at(output, input) : query_scale * block.query.at(output, input);
+  });
+  packer.AddTable(&block.table[head * kWindowTokens * kWindowTokens], query_key ? std::numbers::log2e_v<float> : 1);
+  packer.AddMatrix(block.out, {head * kHeadChannels, kHeadChannels}, {0, channels});
+  packer.AddBias(block.out);
+}
+
+void Pack(const SwinWeights& block, Packer& packer) {
+  const SwinShape& shape = block.shape;
+  const Range channels = {0, shape.channels};
+  for (int first = 0; first < block.merge.inputs; first += shape.merge_from) {
+    packer.AddMatrix(block.merge, {first, shape.merge_from}, channels);
+    packer.AddBias(block.merge);
+  }
+  for (int head = 0; head < shape.heads; ++head) PackHead(block, head, packer);
+  for (int first = 0; first < block.up.outputs; first += kMlpSlice) {
+    packer.AddMatrix(block.up, channels, {first, kMlpSlice}, 0.5F);
+    packer.AddMatrix(block.down, {first, kMlpSlice}, channels);
+    packer.AddBias(block.up, {first, kMlpSlice}, 0.5F);
+    packer.AddBias(block.down);
+  }
+  for (int first = 0; first < block.expand.outputs; first += shape.expand_to) {
+    packer.AddMatrix(block.expand, channels, {first, shape.expand_to});
+    packer.AddBias(block.expand, {first, shape.expand_to});
+  }
+}
+
+void Pack(const FrontWeights& front, Packer& packer) {
+  packer.AddMatrix(front.quad);
+  for (int quad = 0; quad < 4; ++quad) {
+    packer.AddMatrix(front.embed, {quad * kFrontHidden, kFrontHidden}, {0, kTokenChannels});
+  }
+  packer.AddBias(front.quad);
+  packer.AddBias(front.embed);
+}
+
+void Pack(const BackWeights& back, Packer& packer) {
+  for (int quad = 0; quad < 4; ++quad) {
+    packer.AddMatrix(back.head, {0, kTokenChannels}, {quad * kBackWide, kBackWide});
+  }
+  for (const Linear* layer : {&back.quad, &back.hidden, &back.controls}) packer.AddMatrix(*layer);
+  for (const Linear* layer : {&back.quad, &back.hidden, &back.controls}) packer.AddBias(*layer);
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<std::byte>> PackWeights(const Network& network, const tile::LaunchInfo& kernel) {
+  Packer packer(kernel.family);
+  std::visit([&](const auto& weights) { Pack(weights, packer); }, network.kind);
+  std::vector<std::byte> packed = packer.Finish();
+  if (packed.size() != kernel.weight_bytes) {
+    return absl::FailedPreconditionError(absl::StrCat("kernel ", KernelFor(network).c_str(), " reads ",
+                                                      kernel.weight_bytes, " bytes of weights, not ", packed.size(),
+                                                      ": its code object is from another build"));
+  }
+  return packed;
+}
+
+}  // namespace d4r::gpu

@@ -1,0 +1,214 @@
+// One fused Swin block: a group takes a window from its first load to its last store, and only keys and values
+// pass through shared memory.
+#pragma once
+
+#include "kernels/gpu/swin_parts.h"
+#include "kernels/tile/weight_feed.h"
+
+namespace d4r::gpu {
+
+template <SwinShape kShape>
+class SwinBlock {
+  using Parts = SwinParts<kShape>;
+  static constexpr int kChannels = kShape.channels;
+  static constexpr int kFiner = Parts::kFiner;
+  static constexpr int kLaneRows = tile::kLaneRows;
+  using Tokens = tile::Sums<kChannels>;
+  static_assert(kWindowTokens == tile::kGroupRows && kShape.heads % 2 == 0);
+
+ public:
+  using Feed = tile::WeightFeed<Parts, kChannels <= 32 ? 5 : 4>;
+
+  // Heads alternate between two of these, so that one barrier a head is enough.
+  struct Exchange {
+    tile::Matrix<kWindowTokens, kHeadChannels> values;
+    tile::Matrix<Parts::kQueryKey ? kHeadChannels : 1, kWindowTokens> keys;
+  };
+  struct Shared {
+    typename Feed::Storage weights;
+    Exchange exchange[Feed::kGroups][2];
+  };
+
+  D4R_DEVICE static void Run(const SwinOp& op) {
+    Shared& shared = isa::SharedMemory<Shared>();
+    const Feed feed(shared.weights, op.weights);
+    const int group = tile::GroupInBlock();
+    const Extent windows = WindowGrid(op);
+    isa::AwaitPreviousKernel();
+    Feed::ForEachItem(group, Area(windows), [&](int window) {
+      const SwinBlock block(op, feed, window % windows.width, window / windows.width);
+      Tokens x = block.LoadTokens();
+      block.Attend(x, shared.exchange[group], group);
+      block.Mlp(x);
+      block.StoreTokens(x);
+    });
+  }
+
+ private:
+  D4R_DEVICE SwinBlock(const SwinOp& op, const Feed& feed, int window_x, int window_y) : op_(op), feed_(feed) {
+    D4R_UNROLL for (int row = 0; row < kLaneRows; ++row) {
+      const int token = tile::WaveInGroup() * tile::kWaveRows + tile::RowInWave(row);
+      const int x = window_x * kWindowSide - op.shift + token % kWindowSide;
+      const int y = window_y * kWindowSide - op.shift + token / kWindowSide;
+      x_[row] = Clamp(x, 0, op.grid.width - 1);
+      y_[row] = Clamp(y, 0, op.grid.height - 1);
+      inside_[row] = x == x_[row] && y == y_[row];
+    }
+  }
+
+  D4R_DEVICE tile::Chunk* Own(int row) const {
+    return At<tile::Chunk>(op_.tokens) + (y_[row] * op_.grid.width + x_[row]) * (kChannels / 8);
+  }
+
+  D4R_DEVICE tile::Chunk* Child(int row, int child) const {
+    const int x = Min(2 * x_[row] + child % 2, op_.finer_grid.width - 1);
+    const int y = Min(2 * y_[row] + child / 2, op_.finer_grid.height - 1);
+    return At<tile::Chunk>(op_.finer) + (y * op_.finer_grid.width + x) * (kFiner / 8);
+  }
+
+  D4R_DEVICE tile::Halves<kFiner> LoadChild(int child) const {
+    return tile::LoadRows<kFiner>([&](int row, int chunk) { return Child(row, child) + chunk; });
+  }
+
+  D4R_DEVICE Tokens LoadTokens() const {
+    if constexpr (kShape.merge_from == 0) {
+      return Widen(tile::LoadRows<kChannels>([&](int row, int chunk) { return Own(row) + chunk; }));
+    } else {
+      const tile::Halves<kFiner> children[4] = {LoadChild(0), LoadChild(1), LoadChild(2), LoadChild(3)};
+      Tokens x;
+      D4R_UNROLL for (int child = 0; child < 4; ++child) {
+        const auto& part = feed_.template Take<typename Parts::Merge>(child);
+        if (child == 0) x = Widen(Load(part.bias));
+        MultiplyAdd(x, children[child], part.child);
+        if (child == 3 || !Feed::kResident) Await(x);
+      }
+      return x;
+    }
+  }
+
+  D4R_DEVICE static tile::Halves<kChannels> Normalize(Tokens& x) {
+    float scale[kLaneRows] = {};
+    ForEach(x, [&](float value, int row) { scale[row] += value * value; });
+    D4R_UNROLL for (float& value : scale) {
+      const float squares = tile::CombineAcrossRow(value, [](float a, float b) { return a + b; });
+      value = isa::Rsqrt(squares * (1.F / kChannels) + kNormEpsilon);
+    }
+    return Narrow(x, [&](float value, int row) { return value * scale[row]; });
+  }
+
+  D4R_DEVICE static tile::Halves<kHeadChannels> MixByPosition(const typename Parts::Head& part, const Exchange& exchange) {
+    tile::Sums<kHeadChannels> mixed;
+    Multiply(mixed, Load(part.table), exchange.values);
+    Await(mixed);
+    return Narrow(mixed);
+  }
+
+  D4R_DEVICE static tile::Halves<kHeadChannels> MixByScores(const typename Parts::Head& part, const Exchange& exchange,
+                                                            const tile::Halves<kHeadChannels>& queries) {
+    auto scores = Widen(Load(part.table));
+    MultiplyAdd(scores, queries, exchange.keys);
+    Await(scores);
+    float top[kLaneRows];
+    D4R_UNROLL for (float& value : top) value = -3e38F;
+    ForEach(scores, [&](float score, int row) { top[row] = Max(top[row], score); });
+    D4R_UNROLL for (float& value : top) value = tile::CombineAcrossRow(value, [](float a, float b) { return Max(a, b); });
+    float total[kLaneRows] = {};
+    ForEach(scores, [&](float& score, int row) {
+      score = isa::Exp2(score - top[row]);
+      total[row] += score;
+    });
+    tile::Sums<kHeadChannels> mixed;
+    Multiply(mixed, Narrow(scores), exchange.values);
+    D4R_UNROLL for (float& value : total) {
+      value = isa::Reciprocal(tile::CombineAcrossRow(value, [](float a, float b) { return a + b; }));
+    }
+    Await(mixed);
+    return Narrow(mixed, [&](float value, int row) { return value * total[row]; });
+  }
+
+  D4R_DEVICE void Attend(Tokens& x, Exchange (&exchanges)[2], int group) const {
+    const tile::Halves<kChannels> normal = Normalize(x);
+    Repeat<kShape.heads>([&](int head) {
+      const auto& part = feed_.template Take<typename Parts::Head>(Parts::kFirstHead + head);
+      Exchange& exchange = exchanges[head % 2];
+      if (head == 0) Add(x, Load(part.out_bias));
+      tile::Sums<Parts::kProjected> projected;
+      Multiply(projected, normal, part.project);
+      Await(projected);
+      StoreMatrix(exchange.values, tile::NarrowColumns<0, kHeadChannels>(projected));
+      if constexpr (Parts::kQueryKey) {
+        StoreTransposed(exchange.keys, tile::NarrowColumns<kHeadChannels, kHeadChannels>(projected));
+        tile::PublishMatrices(group);
+        const auto queries = tile::NarrowColumns<2 * kHeadChannels, kHeadChannels>(projected);
+        MultiplyAdd(x, MixByScores(part, exchange, queries), part.out);
+      } else {
+        tile::PublishMatrices(group);
+        MultiplyAdd(x, MixByPosition(part, exchange), part.out);
+      }
+      Await(x);
+    });
+  }
+
+  // x (0.5 + c (0.41216 - 0.08108 |c|)) with c = clamp(x, -2, 2), from half of x, in four instructions.
+  D4R_DEVICE static isa::Half2 GeluOfDouble(isa::Half2 half_x) {
+    const isa::Half2 clamped = isa::Min(isa::Abs(half_x), isa::Pack(1, 1));
+    const isa::Half2 curve = isa::Fma(clamped, isa::Pack(-0.64864F, -0.64864F), isa::Pack(1.64864F, 1.64864F));
+    return isa::Fma(isa::Abs(half_x) * clamped, curve, half_x);
+  }
+
+  D4R_DEVICE void Mlp(Tokens& x) const {
+    const tile::Halves<kChannels> input = Narrow(x);
+    Repeat<Parts::kSlices>([&](int slice) {
+      const auto& part = feed_.template Take<typename Parts::MlpSlice>(Parts::kFirstSlice + slice);
+      if (slice == 0) Add(x, Load(part.down_bias));
+      tile::Sums<kMlpSlice> hidden;
+      Multiply(hidden, input, part.up);
+      const auto bias = Load(part.up_bias);
+      Await(hidden);
+      MultiplyAdd(x, Zip(Narrow(hidden), bias, [](isa::Half2 h, isa::Half2 b) { return GeluOfDouble(h + b); }), part.down);
+      Await(x);
+    });
+  }
+
+  D4R_DEVICE void StoreTokens(const Tokens& x) const {
+    const tile::Halves<kChannels> result = Narrow(x);
+    if constexpr (kShape.expand_to == 0) {
+      D4R_UNROLL for (int row = 0; row < kLaneRows; ++row) {
+        if (inside_[row]) StoreRow(result, row, [&](int chunk) { return Own(row) + chunk; });
+      }
+    } else {
+      const tile::Halves<kFiner> skips[4] = {LoadChild(0), LoadChild(1), LoadChild(2), LoadChild(3)};
+      D4R_UNROLL for (int child = 0; child < 4; ++child) {
+        const auto& part = feed_.template Take<typename Parts::Expand>(Parts::kFirstExpand + child);
+        tile::Sums<kFiner> expanded;
+        Multiply(expanded, result, part.child);
+        Await(expanded);
+        const auto sum = Narrow(expanded) + Load(part.bias) + skips[child];
+        D4R_UNROLL for (int row = 0; row < kLaneRows; ++row) {
+          if (inside_[row] && 2 * x_[row] + child % 2 < op_.finer_grid.width &&
+              2 * y_[row] + child / 2 < op_.finer_grid.height) {
+            StoreRow(sum, row, [&](int chunk) { return Child(row, child) + chunk; });
+          }
+        }
+      }
+    }
+  }
+
+  // Unrolled only where a block runs the code many times: elsewhere fetching it would cost more than it saves.
+  template <int kCount, typename Body>
+  D4R_DEVICE static void Repeat(Body body) {
+    if constexpr (Feed::kResident) {
+      D4R_UNROLL for (int i = 0; i < kCount; ++i) body(i);
+    } else {
+      D4R_NO_UNROLL for (int i = 0; i < kCount; ++i) body(i);
+    }
+  }
+
+  const SwinOp& op_;
+  const Feed& feed_;
+  int x_[kLaneRows];
+  int y_[kLaneRows];
+  bool inside_[kLaneRows];
+};
+
+}  // namespace d4r::gpu

@@ -1,0 +1,40 @@
+// Four halves in two registers: a sample, a pixel of the history, or a quad's memory.
+#pragma once
+
+#include "kernels/ops/temporal_rules.h"
+#include "kernels/tile/tile.h"
+
+namespace d4r::gpu {
+
+using isa::Half2;
+
+struct alignas(8) Texel {
+  D4R_DEVICE float operator[](int channel) const {
+    const Half2 pair = channel < 2 ? first : second;
+    return channel % 2 == 0 ? isa::Low(pair) : isa::High(pair);
+  }
+
+  Half2 first, second;
+};
+
+struct alignas(16) TexelPair {
+  Texel texel[2];
+};
+
+struct alignas(8) Motion {
+  float x, y;
+};
+
+D4R_DEVICE Half2 Twice(float value) { return isa::Pack(value, value); }
+D4R_DEVICE Texel MakeTexel(float x, float y, float z, float w) { return {isa::Pack(x, y), isa::Pack(z, w)}; }
+D4R_DEVICE Texel operator+(Texel a, Texel b) { return {a.first + b.first, a.second + b.second}; }
+D4R_DEVICE Texel operator-(Texel a, Texel b) { return {a.first - b.first, a.second - b.second}; }
+D4R_DEVICE Texel operator*(Texel a, Texel b) { return {a.first * b.first, a.second * b.second}; }
+D4R_DEVICE Texel operator*(Texel a, Half2 scale) { return {a.first * scale, a.second * scale}; }
+D4R_DEVICE Texel Lower(Texel a, Texel b) { return {isa::Min(a.first, b.first), isa::Min(a.second, b.second)}; }
+D4R_DEVICE Texel Higher(Texel a, Texel b) { return {isa::Max(a.first, b.first), isa::Max(a.second, b.second)}; }
+D4R_DEVICE Texel AddScaled(Texel sum, Texel a, Half2 scale) {
+  return {isa::Fma(a.first, scale, sum.first), isa::Fma(a.second, scale, sum.second)};
+}
+
+}  // namespace d4r::gpu

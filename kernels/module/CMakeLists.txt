@@ -1,0 +1,2 @@
+add_library(d4r_module STATIC code_object.cc)
+target_link_libraries(d4r_module PUBLIC absl::statusor)

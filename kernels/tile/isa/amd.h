@@ -1,0 +1,94 @@
+// Thin names for RDNA3 and RDNA4 instructions (wave32), with no ROCm header. isa/nvidia.h has the contracts.
+#pragma once
+
+#include "kernels/ops/scalar.h"
+
+#define D4R_DEVICE __attribute__((device, always_inline)) inline
+#define D4R_KERNEL(name, threads, blocks) \
+  extern "C" __attribute__((global, amdgpu_flat_work_group_size(threads, threads))) void name
+#define D4R_EXPORT(type, name) extern "C" __attribute__((device, used)) const type name
+#define D4R_UNROLL _Pragma("unroll")
+#define D4R_NO_UNROLL _Pragma("unroll 1")
+
+namespace d4r::isa {
+
+// Static, so that the compiler checks the size and knows the occupancy.
+template <typename T>
+inline constexpr uint32_t kLaunchSharedBytes = 0;
+
+template <typename T>
+D4R_DEVICE T& SharedMemory() {
+  __attribute__((shared)) T memory;
+  return memory;
+}
+
+D4R_DEVICE int ThreadIndex() { return __builtin_amdgcn_workitem_id_x(); }
+D4R_DEVICE int BlockIndex() { return __builtin_amdgcn_workgroup_id_x(); }
+D4R_DEVICE int BlockCount() { return __builtin_amdgcn_grid_size_x() / __builtin_amdgcn_workgroup_size_x(); }
+D4R_DEVICE int Uniform(int value) { return __builtin_amdgcn_readfirstlane(value); }
+
+template <int kMask>
+D4R_DEVICE float FromLaneXor(float value) {
+  const auto bits = BitCast<int>(value);
+  if constexpr (kMask == 16) {
+    return BitCast<float>(__builtin_amdgcn_permlanex16(bits, bits, 0x76543210U, 0xfedcba98U, false, false));
+  } else {
+    return BitCast<float>(__builtin_amdgcn_ds_swizzle(bits, kMask << 10 | 0x1f));
+  }
+}
+
+D4R_DEVICE void WaveBarrier() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+
+D4R_DEVICE void BlockBarrier() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup", "local");
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup", "local");
+}
+
+// There are no named barriers, so a block is one group.
+D4R_DEVICE void GroupBarrier(int /*group*/) { BlockBarrier(); }
+D4R_DEVICE void AwaitPreviousKernel() {}
+D4R_DEVICE void Prefetch(DeviceAddress /*address*/) {}
+
+D4R_DEVICE float Exp2(float x) { return __builtin_amdgcn_exp2f(x); }
+D4R_DEVICE float Log2(float x) { return __builtin_amdgcn_logf(x); }
+D4R_DEVICE float Rsqrt(float x) { return __builtin_amdgcn_rsqf(x); }
+D4R_DEVICE float Reciprocal(float x) { return __builtin_amdgcn_rcpf(x); }
+
+template <typename T, int kSize>
+using Vector = T __attribute__((ext_vector_type(kSize)));
+
+struct Half2 {
+  Vector<_Float16, 2> pair;
+};
+
+D4R_DEVICE Half2 Pack(float low, float high) { return {{static_cast<_Float16>(low), static_cast<_Float16>(high)}}; }
+D4R_DEVICE float Low(Half2 a) { return a.pair.x; }
+D4R_DEVICE float High(Half2 a) { return a.pair.y; }
+D4R_DEVICE Half2 operator+(Half2 a, Half2 b) { return {a.pair + b.pair}; }
+D4R_DEVICE Half2 operator-(Half2 a, Half2 b) { return {a.pair - b.pair}; }
+D4R_DEVICE Half2 operator*(Half2 a, Half2 b) { return {a.pair * b.pair}; }
+D4R_DEVICE Half2 Min(Half2 a, Half2 b) { return {__builtin_elementwise_minnum(a.pair, b.pair)}; }
+D4R_DEVICE Half2 Max(Half2 a, Half2 b) { return {__builtin_elementwise_maxnum(a.pair, b.pair)}; }
+D4R_DEVICE Half2 Abs(Half2 a) { return {__builtin_elementwise_abs(a.pair)}; }
+D4R_DEVICE Half2 Fma(Half2 a, Half2 b, Half2 c) { return {__builtin_elementwise_fma(a.pair, b.pair, c.pair)}; }
+D4R_DEVICE Half2 ReluOfSum(Half2 a, Half2 b) { return Max(a + b, Half2{}); }
+
+// sums += a b, 16x16x16. An operand is 4 pairs on RDNA4 and 8 on RDNA3.
+template <int kPairs>
+D4R_DEVICE void Wmma(float (&sums)[8], const Half2 (&a)[kPairs], const Half2 (&b)[kPairs]) {
+  using Operand = Vector<_Float16, 2 * kPairs>;
+  auto result = BitCast<Vector<float, 8>>(sums);
+#if defined(__GFX12__)
+  result = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12(BitCast<Operand>(a), BitCast<Operand>(b), result);
+#else
+  result = __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(BitCast<Operand>(a), BitCast<Operand>(b), result);
+#endif
+  __builtin_memcpy(sums, &result, sizeof sums);
+}
+
+}  // namespace d4r::isa

@@ -1,0 +1,112 @@
+// Thin names for NVIDIA instructions. isa/amd.h, and the tests' wave model, define the same common set.
+#pragma once
+
+#include "kernels/ops/scalar.h"
+
+#define D4R_DEVICE __device__ __forceinline__
+#define D4R_KERNEL(name, threads, blocks) extern "C" __global__ void __launch_bounds__(threads, blocks) name
+#define D4R_EXPORT(type, name) extern "C" __device__ const type name
+#define D4R_UNROLL _Pragma("unroll")
+#define D4R_NO_UNROLL _Pragma("unroll 1")
+
+namespace d4r::isa {
+
+template <typename T>
+inline constexpr uint32_t kLaunchSharedBytes = sizeof(T);
+
+// The block's shared memory. One call a kernel.
+template <typename T>
+D4R_DEVICE T& SharedMemory() {
+  extern __shared__ __align__(128) uint8_t shared_bytes[];
+  return *reinterpret_cast<T*>(shared_bytes);
+}
+
+D4R_DEVICE int ThreadIndex() { return threadIdx.x; }
+D4R_DEVICE int BlockIndex() { return blockIdx.x; }
+D4R_DEVICE int BlockCount() { return gridDim.x; }
+// Tells the compiler that every lane holds the same value.
+D4R_DEVICE int Uniform(int value) { return __shfl_sync(~0U, value, 0); }
+
+template <int kMask>
+D4R_DEVICE float FromLaneXor(float value) {
+  return __shfl_xor_sync(~0U, value, kMask);
+}
+
+D4R_DEVICE void WaveBarrier() { __syncwarp(); }
+D4R_DEVICE void BlockBarrier() { __syncthreads(); }
+D4R_DEVICE void GroupBarrier(int group) { asm volatile("bar.sync %0, 128;" ::"r"(group + 1) : "memory"); }
+
+// A kernel may start while the one before it ends. Before this call it may read only weights and the game's
+// images.
+D4R_DEVICE void AwaitPreviousKernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;\ngriddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
+// A hint that these bytes of device memory will be read soon.
+D4R_DEVICE void Prefetch(DeviceAddress address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+
+D4R_DEVICE float Exp2(float x) { return exp2f(x); }
+D4R_DEVICE float Log2(float x) { return __log2f(x); }
+D4R_DEVICE float Rsqrt(float x) { return rsqrtf(x); }
+D4R_DEVICE float Reciprocal(float x) { return __fdividef(1, x); }
+
+struct Half2 {
+  uint32_t bits;
+};
+
+D4R_DEVICE Half2 Pack(float low, float high) {
+  Half2 pair;
+  asm("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(pair.bits) : "f"(low), "f"(high));
+  return pair;
+}
+
+D4R_DEVICE float Low(Half2 pair) {
+  float value;
+  asm("{.reg .f16 low, high; mov.b32 {low, high}, %1; cvt.f32.f16 %0, low;}" : "=f"(value) : "r"(pair.bits));
+  return value;
+}
+
+D4R_DEVICE float High(Half2 pair) {
+  float value;
+  asm("{.reg .f16 low, high; mov.b32 {low, high}, %1; cvt.f32.f16 %0, high;}" : "=f"(value) : "r"(pair.bits));
+  return value;
+}
+
+#define D4R_HALF2_BINARY(function, instruction)                                      \
+  D4R_DEVICE Half2 function(Half2 a, Half2 b) {                                      \
+    Half2 result;                                                                    \
+    asm(instruction " %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits)); \
+    return result;                                                                   \
+  }
+D4R_HALF2_BINARY(operator+, "add.f16x2")
+D4R_HALF2_BINARY(operator-, "sub.f16x2")
+D4R_HALF2_BINARY(operator*, "mul.f16x2")
+D4R_HALF2_BINARY(Min, "min.f16x2")
+D4R_HALF2_BINARY(Max, "max.f16x2")
+#undef D4R_HALF2_BINARY
+
+D4R_DEVICE Half2 Abs(Half2 a) {
+  asm("abs.f16x2 %0, %0;" : "+r"(a.bits));
+  return a;
+}
+
+D4R_DEVICE Half2 Fma(Half2 a, Half2 b, Half2 c) {
+  asm("fma.rn.f16x2 %0, %1, %2, %0;" : "+r"(c.bits) : "r"(a.bits), "r"(b.bits));
+  return c;
+}
+
+D4R_DEVICE Half2 ReluOfSum(Half2 a, Half2 b) {
+  asm("fma.rn.relu.f16x2 %0, %1, %2, %0;" : "+r"(b.bits) : "r"(a.bits), "r"(0x3c003c00));
+  return b;
+}
+
+// m16n8k16: `sums` is 4 floats.
+D4R_DEVICE void MmaSync(float* sums, const Half2 (&a)[4], Half2 b0, Half2 b1) {
+  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+      : "r"(a[0].bits), "r"(a[1].bits), "r"(a[2].bits), "r"(a[3].bits), "r"(b0.bits), "r"(b1.bits));
+}
+
+}  // namespace d4r::isa

@@ -1,0 +1,57 @@
+// Rows on NVIDIA's matrix units: a lane holds two of the wave's rows, and four lanes share a row.
+#pragma once
+
+#include "kernels/tile/types.h"
+
+namespace d4r::tile {
+
+inline constexpr Family kFamily = Family::kNvidia;
+inline constexpr int kLaneRows = 2;
+
+// Which of the lane's rows an element of a tile lies in.
+D4R_DEVICE constexpr int LaneRowOf(int element) { return element / 2 % 2; }
+
+template <typename Combine>
+D4R_DEVICE float CombineAcrossRow(float value, Combine combine) {
+  value = combine(value, isa::FromLaneXor<1>(value));
+  return combine(value, isa::FromLaneXor<2>(value));
+}
+
+struct alignas(8) HalfChunk {
+  Half2 pair[2];
+};
+
+// `find(lane_row, chunk)` points at a Chunk.
+template <int kColumns, typename Find>
+D4R_DEVICE Halves<kColumns> LoadRows(Find find) {
+  Halves<kColumns> rows;
+  const int quarter = Lane() % 4;
+  D4R_UNROLL for (int row = 0; row < kLaneRows; ++row) {
+    D4R_UNROLL for (int block = 0; block < kColumns / 32; ++block) {
+      const Chunk chunk = *find(row, 4 * block + quarter);
+      D4R_UNROLL for (int i = 0; i < 4; ++i) rows.tile[2 * block + i / 2][i % 2 * 2 + row] = chunk.pair[i];
+    }
+    if constexpr (kColumns % 32 != 0) {
+      const auto rest = reinterpret_cast<const HalfChunk*>(find(row, kColumns / 8 - 2 + quarter / 2))[quarter % 2];
+      D4R_UNROLL for (int i = 0; i < 2; ++i) rows.tile[kColumns / 16 - 1][2 * i + row] = rest.pair[i];
+    }
+  }
+  return rows;
+}
+
+// Stores one of the lane's rows; `find(chunk)` points at a Chunk.
+template <int kColumns, typename Find>
+D4R_DEVICE void StoreRow(const Halves<kColumns>& rows, int row, Find find) {
+  const int quarter = Lane() % 4;
+  D4R_UNROLL for (int block = 0; block < kColumns / 32; ++block) {
+    Chunk chunk;
+    D4R_UNROLL for (int i = 0; i < 4; ++i) chunk.pair[i] = rows.tile[2 * block + i / 2][i % 2 * 2 + row];
+    *find(4 * block + quarter) = chunk;
+  }
+  if constexpr (kColumns % 32 != 0) {
+    const auto& last = rows.tile[kColumns / 16 - 1];
+    reinterpret_cast<HalfChunk*>(find(kColumns / 8 - 2 + quarter / 2))[quarter % 2] = {{last[row], last[2 + row]}};
+  }
+}
+
+}  // namespace d4r::tile

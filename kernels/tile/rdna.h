@@ -1,0 +1,40 @@
+// Rows on RDNA3 and RDNA4: a lane holds one of the wave's rows, and shares it with the lane 16 away. Products
+// are formed transposed, with the Matrix as WMMA's A, so that a result is already the next product's B.
+#pragma once
+
+#include "kernels/tile/types.h"
+
+namespace d4r::tile {
+
+inline constexpr Family kFamily = Family::kRdna;
+inline constexpr int kLaneRows = 1;
+
+D4R_DEVICE constexpr int LaneRowOf(int /*element*/) { return 0; }
+
+template <typename Combine>
+D4R_DEVICE float CombineAcrossRow(float value, Combine combine) {
+  return combine(value, isa::FromLaneXor<16>(value));
+}
+
+template <int kColumns, typename Find>
+D4R_DEVICE Halves<kColumns> LoadRows(Find find) {
+  Halves<kColumns> rows;
+  D4R_UNROLL for (int t = 0; t < rows.kTiles; ++t) {
+    const Chunk chunk = *find(0, 2 * t + Lane() / 16);
+    D4R_UNROLL for (int i = 0; i < 4; ++i) rows.tile[t][i] = chunk.pair[i];
+  }
+  return rows;
+}
+
+template <int kColumns, typename Find>
+D4R_DEVICE void StoreRow(const Halves<kColumns>& rows, int /*row*/, Find find) {
+  D4R_UNROLL for (int t = 0; t < rows.kTiles; ++t) *find(2 * t + Lane() / 16) = BitCast<Chunk>(rows.tile[t]);
+}
+
+// Rows k to k + 7 of one column.
+template <int kRows, int kColumns>
+D4R_DEVICE Chunk LoadColumn(const Matrix<kRows, kColumns>& matrix, int k, int column) {
+  return *reinterpret_cast<const Chunk*>(&matrix.halves[MatrixIndex(k, column, kColumns)]);
+}
+
+}  // namespace d4r::tile

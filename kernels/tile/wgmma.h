@@ -1,0 +1,84 @@
+// Products on Hopper: the group multiplies as one, asynchronously, with the Matrix in shared memory.
+#pragma once
+
+#include "kernels/tile/nvidia.h"
+
+namespace d4r::tile {
+
+inline constexpr bool kProductsNeedSharedMemory = true;
+inline constexpr int kResidentWeightBytes = 150 << 10;
+inline constexpr int kMaxGroupsPerBlock = 8;
+
+template <typename Tiles>
+D4R_DEVICE void PinAll(Tiles& tiles) {
+  D4R_UNROLL for (auto& tile : tiles.tile) {
+    D4R_UNROLL for (auto& element : tile) isa::Pin(element);
+  }
+}
+
+// One step of 16 along the inner dimension, for the columns from kFirst on.
+template <bool kAccumulate, int kFirst, int kColumns>
+D4R_DEVICE void StartColumns(Sums<kColumns>& sums, const Half2 (&left)[4], uint32_t start) {
+  constexpr int kLeft = kColumns - kFirst;
+  constexpr int kWidth = kLeft <= 64 || kLeft == 96 ? kLeft : 64;
+  // In units of 16 bytes: the address; from bit 16 the step to the next 8 rows; from bit 32, to the next 8 columns.
+  const uint64_t descriptor = uint64_t{8} << 32 | (start + (kFirst + (kColumns << 16)));
+  isa::Wgmma<kWidth, kAccumulate>(sums.tile + kFirst / kTileColumns, left, descriptor);
+  if constexpr (kWidth < kLeft) StartColumns<kAccumulate, kFirst + kWidth>(sums, left, start);
+}
+
+template <bool kAccumulate, int kInner, int kColumns>
+D4R_DEVICE void StartProduct(Sums<kColumns>& sums, const Halves<kInner>& left,
+                             const Matrix<kInner, kColumns>& right) {
+  const uint32_t start = (isa::SharedOffset(&right) & 0x3ffff) / 16;
+  PinAll(left);
+  isa::WgmmaFence();
+  StartColumns<kAccumulate, 0>(sums, left.tile[0], start);
+  D4R_UNROLL for (int step = 1; step < left.kTiles; ++step) {
+    StartColumns<true, 0>(sums, left.tile[step], start + 2 * kColumns * step);
+  }
+  isa::WgmmaCommit();
+}
+
+template <int kPending = 0, typename... Results>
+D4R_DEVICE void Await(Results&... results) {
+  isa::WgmmaWait<kPending>();
+  (PinAll(results), ...);
+}
+
+template <int kColumns>
+D4R_DEVICE void StoreMatrix(Matrix<kGroupRows, kColumns>& matrix, const Halves<kColumns>& rows) {
+  const int first = MatrixIndex(WaveInGroup() * kWaveRows + Lane() / 8 % 2 * 8, Lane() / 16 * 8 + Lane() % 8, kColumns);
+  D4R_UNROLL for (int t = 0; t < rows.kTiles; ++t) {
+    isa::StoreBlocks<true>(&matrix.halves[first + MatrixIndex(0, 16 * t, kColumns)], rows.tile[t]);
+  }
+}
+
+template <int kColumns>
+D4R_DEVICE void StoreTransposed(Matrix<kColumns, kGroupRows>& matrix, const Halves<kColumns>& rows) {
+  const int first = MatrixIndex(Lane() / 16 * 8, WaveInGroup() * kWaveRows + Lane() % 16, kGroupRows);
+  D4R_UNROLL for (int t = 0; t < rows.kTiles; ++t) {
+    isa::StoreBlocks<false>(&matrix.halves[first + MatrixIndex(16 * t, 0, kGroupRows)], rows.tile[t]);
+  }
+}
+
+D4R_DEVICE void PublishMatrices(int group) {
+  isa::AsyncProxyFence();
+  isa::GroupBarrier(group);
+}
+
+// Copies of weights into shared memory, by the copy engine. An arrival serves one copy after another.
+D4R_DEVICE void StartFirstCopy(void* to, DeviceAddress from, int bytes, uint64_t& arrival) {
+  if (isa::ThreadIndex() != 0) return;
+  isa::InitArrival(arrival);
+  isa::AsyncProxyFence();
+  isa::BulkCopy(to, from, bytes, arrival);
+}
+D4R_DEVICE void EndFirstCopies() { isa::BlockBarrier(); }
+D4R_DEVICE void AwaitCopy(uint64_t& arrival, int number) { isa::AwaitArrival(arrival, number); }
+D4R_DEVICE void StartNextCopy(void* to, DeviceAddress from, int bytes, uint64_t& arrival) {
+  if (isa::ThreadIndex() == 0) isa::BulkCopy(to, from, bytes, arrival);
+  isa::WaveBarrier();
+}
+
+}  // namespace d4r::tile

@@ -1,0 +1,99 @@
+// The ops that read the game's images.
+#include <cmath>
+#include <limits>
+
+#include "tests/kernels/conformance.h"
+
+namespace d4r::test {
+namespace {
+
+using enum PixelFormat;
+
+class InputConformance : public ConformanceTest {
+ protected:
+  HostImage SetImage(const std::string& name, Extent size, PixelFormat format, int padding, float low, float high,
+                     bool with_bad_values = false) {
+    constexpr float kInfinity = std::numeric_limits<float>::infinity();
+    HostImage image(size, format, padding);
+    for (int i = 0; i < size.width * size.height; ++i) {
+      Float4 pixel = {Uniform(low, high), Uniform(low, high), Uniform(low, high), Uniform(0, 1)};
+      if (with_bad_values && Uniform(0, 1) < 0.05F) pixel.x = std::array{NAN, kInfinity, -kInfinity, -2.F, 65504.F}[i % 5];
+      image.Set(i % size.width, i / size.width, pixel);
+    }
+    Set(name, image.bytes);
+    return image;
+  }
+
+  void CompareIngest(std::array<PixelFormat, 3> formats, int padding, Extent render, Extent motion_size, bool bad) {
+    SCOPED_TRACE(testing::Message() << "colour format " << static_cast<int>(formats[0]) << ", padding " << padding);
+    const HostImage color = SetImage("color", render, formats[0], padding, 0, 3, bad);
+    const HostImage depth = SetImage("depth", render, formats[1], padding, 0, 1, bad);
+    const HostImage motion = SetImage("motion", motion_size, formats[2], padding, -9, 9, bad);
+    Set("state", std::vector{FrameState{1, 0.7F, 1, 0}});
+    Poison("samples", 8 * render.width * render.height);
+    Poison("vectors", 8 * render.width * render.height);
+    RunOnBoth([&](Addresses& at) {
+      return Op{IngestOp{color.At(at["color"]), depth.At(at["depth"]), motion.At(at["motion"]), at["state"],
+                         at["samples"], at["vectors"], render, motion_size, 1.5F, -2, 0.25F, -0.5F,
+                         padding == 0 ? 1U : 0U, formats[0] == kRgba8 ? 0U : 1U}};
+    });
+    ExpectHalvesNear("samples", {1e-6F, 1.1e-3F});
+    ExpectFloatsNear("vectors", {1e-5F, 1e-6F});
+    EXPECT_EQ(OnDevice<FrameState>("state").repaired != 0, bad);
+  }
+};
+
+TEST_P(InputConformance, Exposure) {
+  for (const Extent render : {Extent{1, 1}, Extent{70, 41}}) {
+    for (const float stated : {0.F, 0.9F, 1e20F, NAN}) {
+      const HostImage color = SetImage("color", render, kRgba16F, 0, 0.01F, 2, render.width > 1);
+      Set("state", std::vector{FrameState{5, 5, 1, 1}});
+      Set("exposure", std::vector{stated});
+      RunOnBoth([&](Addresses& at) {
+        return Op{ExposureOp{color.At(at["color"]), {at["exposure"], 4, kR32F}, at["state"], render, 0, 2, 3, 1, 0}};
+      });
+      const auto got = OnDevice<FrameState>("state");
+      const auto wanted = OnReference<FrameState>("state");
+      EXPECT_NEAR(got.exposure / wanted.exposure, 1, 1e-4);
+      EXPECT_NEAR(got.gain / wanted.gain, 1, 1e-4);
+      EXPECT_NEAR(got.history_scale / wanted.history_scale, 1, 1e-4);
+      EXPECT_EQ(got.repaired != 0, std::isnan(stated));
+    }
+  }
+}
+
+TEST_P(InputConformance, IngestsEveryFormatAtAnyPitch) {
+  const std::array<PixelFormat, 3> sets[] = {
+      {kRgba16F, kR32F, kRg16F},   {kRgba16F, kR32F, kRg32F},       {kRgba32F, kR32F, kRg32F},
+      {kR11G11B10F, kR32F, kRg16F}, {kRgb10A2, kR16Unorm, kRgba16F}, {kRgba8, kR24UnormX8, kRgba32F},
+      {kBgra8, kR16F, kRg16F},     {kRgb9E5, kR32F, kRg32F}};
+  for (const auto& formats : sets) {
+    for (const int padding : {0, 3}) CompareIngest(formats, padding, {131, 6}, {131, 6}, false);
+  }
+}
+
+TEST_P(InputConformance, IngestRepairsBadValues) {
+  CompareIngest({kRgba16F, kR32F, kRg16F}, 0, {37, 21}, {37, 21}, true);
+  CompareIngest({kRgba32F, kR32F, kRg32F}, 16, {37, 21}, {37, 21}, true);
+}
+
+TEST_P(InputConformance, IngestsMotionAtOutputSize) { CompareIngest({kRgba16F, kR32F, kRg16F}, 0, {20, 9}, {33, 17}, false); }
+
+TEST_P(InputConformance, Alpha) {
+  const Sampling sampling = MakeSampling({77, 7}, {133, 13}, 0.3F, -0.2F);
+  const HostImage color = SetImage("color", sampling.render, kRgba16F, 0, 0, 1);
+  SetImage("vectors", sampling.render, kRg32F, 0, -20, 20);
+  SetHalves("previous", 133 * 13, [&](int /*index*/) { return Uniform(0, 1); });
+  for (const uint32_t reset : {0, 1}) {
+    Poison("alpha", 2 * 133 * 13);
+    RunOnBoth([&](Addresses& at) {
+      return Op{AlphaOp{color.At(at["color"]), at["vectors"], at["previous"], at["alpha"], sampling, reset}};
+    });
+    ExpectHalvesNear("alpha", {1e-3F, 0});
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(All, InputConformance, testing::ValuesIn(AllDeviceNames()), NameOfDevice);
+
+}  // namespace
+}  // namespace d4r::test

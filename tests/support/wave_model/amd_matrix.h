@@ -1,0 +1,31 @@
+// v_wmma_f32_16x16x16_f16 in wave32, by the layouts of AMD's matrix instruction calculator. Part of isa.h.
+#pragma once
+
+#include <cstdlib>
+
+namespace d4r::isa {
+
+template <int kPairs>
+[[gnu::noinline]] void Wmma(float (&sums)[8], const Half2 (&a)[kPairs], const Half2 (&b)[kPairs]) {
+  struct Operands {
+    Half2 a[kPairs], b[kPairs];
+  } mine;
+  std::memcpy(mine.a, a, sizeof a);
+  std::memcpy(mine.b, b, sizeof b);
+  const auto lanes = Exchange(mine);
+  constexpr bool kRdna3 = kPairs == 8;
+  const int n = LaneIndex() % 16;
+  const int half_wave = LaneIndex() / 16;
+  // RDNA3 requires lanes 16 to 31 to repeat lanes 0 to 15.
+  if (kRdna3 && std::memcmp(&lanes[n], &lanes[n + 16], sizeof mine) != 0) std::abort();
+  for (int e = 0; e < 8; ++e) {
+    const int m = kRdna3 ? 2 * e + half_wave : 8 * half_wave + e;
+    for (int k = 0; k < 16; ++k) {
+      const int first_lane = kRdna3 ? 0 : k / 4 % 2 * 16;
+      const int element = kRdna3 ? k : k / 8 * 4 + k % 4;
+      sums[e] += Element(lanes[first_lane + m].a, element) * Element(lanes[first_lane + n].b, element);
+    }
+  }
+}
+
+}  // namespace d4r::isa

@@ -1,0 +1,30 @@
+// Runs one block of a GPU kernel on the host. Each thread is a fiber that runs until it must wait for others, so
+// a wave gets as far ahead of the rest as its barriers allow.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace d4r::model {
+
+inline constexpr size_t kSharedBytes = 227 << 10;
+inline constexpr size_t kLaneMessageBytes = 64;
+
+// Shared memory starts as NaN. Aborts on a deadlock.
+void RunBlock(int index, int count, int threads, const std::function<void()>& body);
+
+// For the running fiber.
+int ThreadIndex();
+int BlockIndex();
+int BlockCount();
+std::byte* SharedBytes();
+// Lets other threads run; the caller must be waiting for one of them.
+void Yield();
+// `threads` 0: the whole block.
+void Barrier(int id, int threads);
+
+using LaneMessage = std::byte[kLaneMessageBytes];
+// All 32 lanes of a wave call this together. Returns each one's message, valid until the caller's next exchange.
+const LaneMessage* ExchangeInWave(const void* message, size_t bytes);
+
+}  // namespace d4r::model

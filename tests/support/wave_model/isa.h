@@ -1,0 +1,88 @@
+// Stands in for kernels/tile/isa/ on the host. The matrix instructions follow the vendors' documented lane
+// layouts, written out here without kernels/tile/packing.h, so a kernel that disagrees with them fails.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "kernels/ops/scalar.h"
+#include "tests/support/wave_model/block.h"
+
+#define D4R_DEVICE inline
+#define D4R_KERNEL(name, threads, blocks) extern "C" void name
+#define D4R_EXPORT(type, name) extern "C" const type name
+#define D4R_UNROLL
+#define D4R_NO_UNROLL
+
+namespace d4r::isa {
+
+using model::BlockCount;
+using model::BlockIndex;
+using model::ThreadIndex;
+
+template <typename T>
+inline constexpr uint32_t kLaunchSharedBytes = sizeof(T);
+
+template <typename T>
+T& SharedMemory() {
+  static_assert(sizeof(T) <= model::kSharedBytes);
+  return *reinterpret_cast<T*>(model::SharedBytes());
+}
+
+inline int LaneIndex() { return ThreadIndex() % 32; }
+
+// What each lane of the wave passed to Exchange.
+template <typename T>
+struct Lanes {
+  const T& operator[](int lane) const { return *reinterpret_cast<const T*>(messages[lane]); }
+  const model::LaneMessage* messages;
+};
+
+template <typename T>
+Lanes<T> Exchange(const T& mine) {
+  static_assert(sizeof mine <= model::kLaneMessageBytes);
+  return {model::ExchangeInWave(&mine, sizeof mine)};
+}
+
+inline int Uniform(int value) { return Exchange(value)[0]; }
+template <int kMask>
+float FromLaneXor(float value) {
+  return Exchange(value)[LaneIndex() ^ kMask];
+}
+
+inline void WaveBarrier() { Exchange(0); }
+inline void BlockBarrier() { model::Barrier(0, 0); }
+inline void GroupBarrier(int group) { model::Barrier(group + 1, 128); }
+inline void AwaitPreviousKernel() {}
+inline void Prefetch(DeviceAddress /*address*/) {}
+
+inline float Exp2(float x) { return std::exp2(x); }
+inline float Log2(float x) { return std::log2(x); }
+inline float Rsqrt(float x) { return 1 / std::sqrt(x); }
+inline float Reciprocal(float x) { return 1 / x; }
+
+struct alignas(4) Half2 {
+  uint16_t half[2];
+};
+
+[[gnu::noinline]] inline Half2 Pack(float low, float high) { return {{FloatToHalf(low), FloatToHalf(high)}}; }
+[[gnu::noinline]] inline float Element(const Half2* pairs, int index) { return HalfToFloat(pairs[index / 2].half[index % 2]); }
+inline float Low(Half2 a) { return Element(&a, 0); }
+inline float High(Half2 a) { return Element(&a, 1); }
+inline Half2 operator+(Half2 a, Half2 b) { return Pack(Low(a) + Low(b), High(a) + High(b)); }
+inline Half2 operator-(Half2 a, Half2 b) { return Pack(Low(a) - Low(b), High(a) - High(b)); }
+inline Half2 operator*(Half2 a, Half2 b) { return Pack(Low(a) * Low(b), High(a) * High(b)); }
+inline Half2 Min(Half2 a, Half2 b) { return Pack(std::fmin(Low(a), Low(b)), std::fmin(High(a), High(b))); }
+inline Half2 Max(Half2 a, Half2 b) { return Pack(std::fmax(Low(a), Low(b)), std::fmax(High(a), High(b))); }
+inline Half2 Abs(Half2 a) { return Pack(std::abs(Low(a)), std::abs(High(a))); }
+inline Half2 Fma(Half2 a, Half2 b, Half2 c) { return Pack(Low(a) * Low(b) + Low(c), High(a) * High(b) + High(c)); }
+inline Half2 ReluOfSum(Half2 a, Half2 b) { return Max(a + b, {}); }
+
+}  // namespace d4r::isa
+
+#if defined(D4R_TILE_RDNA3) || defined(D4R_TILE_RDNA4)
+#include "tests/support/wave_model/amd_matrix.h"
+#else
+#include "tests/support/wave_model/nvidia_matrix.h"
+#endif
