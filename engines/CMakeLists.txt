@@ -9,6 +9,7 @@ target_link_libraries(d4r_engines PUBLIC d4r_temporal PRIVATE d4r_engine_k)
 add_subdirectory(tools)
 
 file(GLOB weight_files CONFIGURE_DEPENDS weights/*.safetensors)
+file(MAKE_DIRECTORY "${CMAKE_BINARY_DIR}/weights")
 foreach(weight_file ${weight_files})
   configure_file(${weight_file} "${CMAKE_BINARY_DIR}/weights/" COPYONLY)
 endforeach()
