@@ -2,12 +2,19 @@
 #pragma once
 
 #include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "kernels/device/device.h"
 
 namespace d4r {
 
-// `threads` 0: every core that this process may use.
-std::unique_ptr<Device> MakeCpuDevice(int threads);
+// The Highway targets that are compiled in and that this CPU can run, fastest first. Never empty.
+std::vector<std::string> CpuTargets();
+
+// `threads` 0: every core that this process may use. Unless `target` is one of CpuTargets(), takes the
+// fastest.
+std::unique_ptr<Device> MakeCpuDevice(int threads, std::string_view target = {});
 
 }  // namespace d4r

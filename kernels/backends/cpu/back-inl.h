@@ -1,0 +1,108 @@
+// BackOp for one batch of tokens.
+#if defined(D4R_CPU_BACK_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef D4R_CPU_BACK_INL_H_
+#undef D4R_CPU_BACK_INL_H_
+#else
+#define D4R_CPU_BACK_INL_H_
+#endif
+
+#include <cstring>
+#include <type_traits>
+
+#include "kernels/backends/cpu/product-inl.h"
+#include "kernels/backends/cpu/resolve-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace d4r::cpu::HWY_NAMESPACE {
+
+// Writes one pixel of each quad, where it is inside the picture. Pixel is Texel for RGBA16F, else Float4.
+template <typename Pixel>
+void StoreOutput(const BackOp& op, const QuadBatch& quads, int pixel, const Row* color) {
+  PerItem<Pixel> pixels;
+  Interleave(color, pixels);
+  const Image image = op.output;
+  const Extent size = op.sampling.output;
+  for (int item = 0; item < quads.count; ++item) {
+    const int x = 2 * quads.x[item] + pixel % 2;
+    const int y = 2 * quads.y[item] + pixel / 2;
+    if (x >= size.width || y >= size.height) continue;
+    if constexpr (std::is_same_v<Pixel, Float4>) {
+      if (image.format != PixelFormat::kRgba32F) {
+        StorePixel(image, x, y, pixels[item]);
+        continue;
+      }
+    }
+    std::memcpy(At<uint8_t>(RowAddress(image, y) + x * sizeof(Pixel)), &pixels[item], sizeof(Pixel));
+  }
+}
+
+inline void LoadAlpha(const BackOp& op, const QuadBatch& quads, int pixel, Row& alpha) {
+  const Extent size = op.sampling.output;
+  PerItem<uint16_t> halves;
+  for (int item = 0; item < kBatch; ++item) {
+    const int x = Min(2 * quads.x[item] + pixel % 2, size.width - 1);
+    const int64_t y = Min(2 * quads.y[item] + pixel / 2, size.height - 1);
+    halves[item] = At<const uint16_t>(op.alpha)[y * size.width + x];
+  }
+  Deinterleave<1>(halves.values, &alpha);
+}
+
+inline void WriteOutput(const BackOp& op, const QuadBatch& quads, const QuadHistory& resolved) {
+  const bool in_halves = op.output.format == PixelFormat::kRgba16F;
+  const Vec largest = Splat(op.hdr == 0 ? 1 : in_halves ? kLargestHalf : 3e38F);  // as StorePixel saturates
+  const Vec inverse_gain = Splat(1 / At<const FrameState>(op.state)->gain);
+  for (int p = 0; p < 4; ++p) {
+    Row color[4];
+    for (int item = 0; item < kBatch; item += kLanes) {
+      for (int c = 0; c < 3; ++c) {
+        const Vec encoded = Get(resolved.pixels[p][c], item);
+        Put(color[c], item, hn::Min(op.hdr != 0 ? encoded * encoded * inverse_gain : encoded, largest));
+      }
+      Put(color[3], item, Splat(1));
+    }
+    if (op.alpha != 0) LoadAlpha(op, quads, p, color[3]);
+    if (in_halves) {
+      StoreOutput<Texel>(op, quads, p, color);
+    } else {
+      StoreOutput<Float4>(op, quads, p, color);
+    }
+  }
+}
+
+inline void BackBatch(const BackOp& op, int batch) {
+  constexpr int kInputs = kTokenChannels + kQuadFeatures;
+  const TokenBatch tokens(op.tokens, op.sampling.tokens, batch);
+  const auto* wide_layer = At<const float>(op.weights);
+  const float* hidden_layer = wide_layer + 4 * LayerFloats(kInputs, kBackWide);
+  Row inputs[kInputs];
+  Row* const features = inputs + kTokenChannels;
+  LoadTokens(tokens.places, kTokenChannels, inputs);
+  for (int quad = 0; quad < 4; ++quad) {
+    const QuadBatch quads(tokens, quad);
+    Neighborhood near;
+    LoadNeighborhood(op.samples, op.sampling, quads, near);
+    QuadHistory history;
+    LoadHistory(op.warped, op.sampling.tokens, quads, history);
+    Describe(near, history, op.sampling, features);
+
+    // Each layer overwrites rows that are done with, and still in the cache.
+    static_assert(kBackNarrow <= kQuadFeatures && kQuadControls <= kBackWide);
+    Row wide[kBackWide];
+    Row* const narrow = features;
+    Row* const controls = wide;
+    wide_layer = ApplyLayer<Finish::kRelu>(wide_layer, inputs, kInputs, wide, kBackWide);
+    const float* controls_layer =
+        ApplyLayer<Finish::kRelu>(hidden_layer, wide, kBackWide, narrow, kBackNarrow);
+    ApplyLayer<Finish::kStore>(controls_layer, narrow, kBackNarrow, controls, kQuadControls);
+    BoundControls(controls);
+
+    Resolve(near, op.sampling, controls, history);
+    StoreHistory(history, quads, op.history, op.sampling.tokens);
+    WriteOutput(op, quads, history);
+  }
+}
+
+}  // namespace d4r::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

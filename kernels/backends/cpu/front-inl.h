@@ -1,0 +1,42 @@
+// FrontOp for one batch of tokens.
+#if defined(D4R_CPU_FRONT_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef D4R_CPU_FRONT_INL_H_
+#undef D4R_CPU_FRONT_INL_H_
+#else
+#define D4R_CPU_FRONT_INL_H_
+#endif
+
+#include "kernels/backends/cpu/product-inl.h"
+#include "kernels/backends/cpu/warp-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace d4r::cpu::HWY_NAMESPACE {
+
+inline void FrontBatch(const FrontOp& op, int batch) {
+  const TokenBatch tokens(op.tokens, op.sampling.tokens, batch);
+  const auto* quad_layer = At<const float>(op.weights);
+  const float* embedding = quad_layer + LayerFloats(kQuadFeatures, kFrontHidden);
+  Row embedded[kTokenChannels];
+  for (int quad = 0; quad < 4; ++quad) {
+    const QuadBatch quads(tokens, quad);
+    Neighborhood near;
+    LoadNeighborhood(op.samples, op.sampling, quads, near);
+    QuadHistory warped;
+    Row blur;
+    Warp(op, quads, near, warped, blur);
+    StoreHistory(warped, quads, op.warped, op.sampling.tokens);
+
+    Row features[kQuadFeatures];
+    Describe(near, warped, op.sampling, features);
+    features[kRangeOrBlur] = blur;
+    Row hidden[kFrontHidden];
+    ApplyLayer<Finish::kRelu>(quad_layer, features, kQuadFeatures, hidden, kFrontHidden);
+    embedding = ApplyShare(quad, embedding, hidden, kFrontHidden, embedded, kTokenChannels);
+  }
+  StoreTokens(embedded, kTokenChannels, tokens.places);
+}
+
+}  // namespace d4r::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,119 @@
+// IngestOp and AlphaOp for one row of pixels.
+#if defined(D4R_CPU_INPUTS_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef D4R_CPU_INPUTS_INL_H_
+#undef D4R_CPU_INPUTS_INL_H_
+#else
+#define D4R_CPU_INPUTS_INL_H_
+#endif
+
+#include <cstring>
+
+#include "kernels/backends/cpu/convert-inl.h"
+#include "kernels/ops/alpha_rule.h"
+#include "kernels/ops/temporal_rules.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace d4r::cpu::HWY_NAMESPACE {
+
+// Fills as many of the four `channels` as the format has, for render pixels `first` to `first + count` of row
+// `y`; the rest of the batch reads as zero bytes. `size` is the image's own.
+inline void LoadPixels(const Image& image, Extent size, Extent render, int first, int count, int y,
+                       Row* channels) {
+  // The copy makes any alignment and any length safe for whole vectors.
+  PerItem<Float4> copy;
+  auto* const bytes = reinterpret_cast<uint8_t*>(&copy);
+  const size_t pixel_bytes = BytesPerPixel(image.format);
+  const auto* row = At<const uint8_t>(RowAddress(image, MotionIndex(y, render.height, size.height)));
+  if (size.width == render.width) {
+    std::memcpy(bytes, row + first * pixel_bytes, count * pixel_bytes);
+  } else {
+    for (int item = 0; item < count; ++item) {
+      const int x = MotionIndex(first + item, render.width, size.width);
+      std::memcpy(bytes + item * pixel_bytes, row + x * pixel_bytes, pixel_bytes);
+    }
+  }
+  std::memset(bytes + count * pixel_bytes, 0, (kBatch - count) * pixel_bytes);
+
+  const auto* halves = reinterpret_cast<const uint16_t*>(bytes);
+  const auto* floats = reinterpret_cast<const float*>(bytes);
+  switch (image.format) {
+    case PixelFormat::kRgba16F:
+      return Deinterleave<4>(halves, channels);
+    case PixelFormat::kRgba32F:
+      return Deinterleave<4>(floats, channels);
+    case PixelFormat::kRg16F:
+      return Deinterleave<2>(halves, channels);
+    case PixelFormat::kRg32F:
+      return Deinterleave<2>(floats, channels);
+    case PixelFormat::kR32F:
+      return Deinterleave<1>(floats, channels);
+    default:
+      PerItem<Float4> pixels;
+      for (int item = 0; item < kBatch; ++item)
+        pixels[item] = LoadPixel({AddressOf(bytes), 0, image.format}, item, 0);
+      return Deinterleave(pixels, channels);
+  }
+}
+
+// Repair and Ingest of temporal_rules.h, on vectors. `good` loses the lanes that needed repair.
+HWY_INLINE Vec RepairLanes(Vec value, Mask& good) {
+  const Mask usable = hn::And(value >= Splat(0), hn::IsFinite(value));
+  good = hn::And(good, usable);
+  return hn::IfThenElseZero(usable, value);
+}
+
+// Leaves the samples in `color` and the vectors in `motion`. Returns whether it repaired anything.
+inline bool IngestBatch(const IngestOp& op, Row* color, const Row& depth, Row* motion) {
+  const Vec gain = Splat(At<const FrameState>(op.state)->gain);
+  const Vec largest = Splat(kLargestEncoded);
+  Mask good = hn::FirstN(Floats(), kLanes);
+  for (int item = 0; item < kBatch; item += kLanes) {
+    for (int c = 0; c < 3; ++c) {
+      const Vec value = RepairLanes(Get(color[c], item), good);
+      Put(color[c], item, op.hdr != 0 ? hn::Min(hn::Sqrt(value * gain), largest) : hn::Min(value, Splat(1)));
+    }
+    const Vec nearness = op.depth_inverted != 0 ? Get(depth, item) : Splat(1) - Get(depth, item);
+    Put(color[3], item, hn::Min(hn::Sqrt(RepairLanes(nearness, good)), largest));
+
+    const Vec x = Polynomial(Get(motion[0], item), op.motion_offset_x, op.motion_scale_x);
+    const Vec y = Polynomial(Get(motion[1], item), op.motion_offset_y, op.motion_scale_y);
+    const Mask finite = hn::And(hn::IsFinite(x), hn::IsFinite(y));
+    good = hn::And(good, finite);
+    Put(motion[0], item, hn::IfThenElseZero(finite, Bound(x, -kLargestMotion, kLargestMotion)));
+    Put(motion[1], item, hn::IfThenElseZero(finite, Bound(y, -kLargestMotion, kLargestMotion)));
+  }
+  return !hn::AllTrue(Floats(), good);
+}
+
+inline bool IngestRow(const IngestOp& op, int y) {
+  bool repaired = false;
+  for (int first = 0; first < op.render.width; first += kBatch) {
+    const int count = Min(kBatch, op.render.width - first);
+    Row color[4];
+    Row depth[4];
+    Row motion[4];
+    LoadPixels(op.color, op.render, op.render, first, count, y, color);
+    LoadPixels(op.depth, op.render, op.render, first, count, y, depth);
+    LoadPixels(op.motion, op.motion_size, op.render, first, count, y, motion);
+    repaired |= IngestBatch(op, color, depth[0], motion);
+
+    const int64_t index = int64_t{y} * op.render.width + first;
+    PerItem<Texel> samples;
+    Interleave(color, samples);
+    std::memcpy(At<Texel>(op.samples) + index, &samples, count * sizeof(Texel));
+    float vectors[2 * kBatch];
+    Interleave<2>(motion, vectors);
+    std::memcpy(At<float>(op.vectors) + 2 * index, vectors, count * sizeof(float[2]));
+  }
+  return repaired;
+}
+
+// Scalar, but compiled for each target so that floors and fused products are single instructions.
+HWY_FLATTEN inline void AlphaRow(const AlphaOp& op, int y) {
+  for (int x = 0; x < op.sampling.output.width; ++x) UpscaleAlphaPixel(op, x, y);
+}
+
+}  // namespace d4r::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

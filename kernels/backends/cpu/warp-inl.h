@@ -1,0 +1,242 @@
+// Brings the history to this frame. Each quad reads its own patch of it, so the filters run quad by quad,
+// with texels and channels in the lanes; what comes before and after them runs on rows.
+#if defined(D4R_CPU_WARP_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef D4R_CPU_WARP_INL_H_
+#undef D4R_CPU_WARP_INL_H_
+#else
+#define D4R_CPU_WARP_INL_H_
+#endif
+
+#include "kernels/backends/cpu/quad-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace d4r::cpu::HWY_NAMESPACE {
+
+// Along one axis, how the quads have moved.
+struct AxisMotion {
+  Row motion;                // in output pixels
+  PerItem<int> whole;        // rounded down
+  Row filter[kHistoryTaps];  // for the fraction that is left
+  Row memory_fraction;       // left over in quads
+};
+
+// Filtered history, before its bounds.
+struct FilteredTexels {
+  PerItem<Float4> pixels[4];
+  PerItem<Float4> low, high;  // of the 3x3 pixels nearest to the quad's
+  PerItem<Float4> memory;
+};
+
+// A quad's filters cover 7x7 pixels. One more column makes a row whole vectors.
+inline constexpr int kPatchRows = kHistoryTaps + 1;
+inline constexpr int kPatchColumns = 8;
+inline constexpr int kPatchMargin = 2;  // pixels before the quad's own
+
+using Channels = hn::CappedTag<float, 4>;
+inline constexpr int kChannelLanes = hn::MaxLanes(Channels());
+
+// Takes the motion of the nearest surface. The centre wins ties, then reading order.
+inline void DilateMotion(const FrontOp& op, const Neighborhood& near, Row& motion_x, Row& motion_y) {
+  const Extent size = op.sampling.render;
+  PerItem<int> column;
+  PerItem<int> row;
+  for (int item = 0; item < kBatch; item += kLanes) {
+    auto step_x = hn::Zero(Ints());
+    auto step_y = hn::Zero(Ints());
+    D4R_UNROLL
+    for (const int tap : {8, 7, 6, 5, 3, 2, 1, 0, 4}) {
+      const auto nearest = hn::RebindMask(Ints(), Get(near.taps[tap][3], item) == Get(near.high[3], item));
+      step_x = hn::IfThenElse(nearest, hn::Set(Ints(), tap % 3 - 1), step_x);
+      step_y = hn::IfThenElse(nearest, hn::Set(Ints(), tap / 3 - 1), step_y);
+    }
+    const auto x = hn::Load(Ints(), &near.center_x[item]) + step_x;
+    const auto y = hn::Load(Ints(), &near.center_y[item]) + step_y;
+    hn::Store(hn::Clamp(x, hn::Zero(Ints()), hn::Set(Ints(), size.width - 1)), Ints(), &column[item]);
+    hn::Store(hn::Clamp(y, hn::Zero(Ints()), hn::Set(Ints(), size.height - 1)), Ints(), &row[item]);
+  }
+  for (int item = 0; item < kBatch; ++item) {
+    const float* vector = At<const float>(op.vectors) + 2 * (int64_t{row[item]} * size.width + column[item]);
+    motion_x[item] = vector[0];
+    motion_y[item] = vector[1];
+  }
+}
+
+// Derives the rest from `axis.motion`, and adds the axis's share to `blur`.
+inline void PrepareAxis(AxisMotion& axis, Row& blur) {
+  Row fractions;
+  for (int item = 0; item < kBatch; item += kLanes) {
+    const Vec motion = Get(axis.motion, item);
+    const Vec fraction = motion - hn::Floor(motion);
+    hn::Store(hn::ConvertTo(Ints(), hn::Floor(motion)), Ints(), &axis.whole[item]);
+    Put(fractions, item, fraction);
+    Put(axis.memory_fraction, item, Splat(0.5F) * motion - hn::Floor(Splat(0.5F) * motion));
+    Put(blur, item, hn::MulAdd(fraction + fraction, Splat(1) - fraction, Get(blur, item)));
+  }
+  // The compiler vectorises this loop, which keeps the filter's constants in one place.
+  for (int item = 0; item < kBatch; ++item) {
+    float weights[kHistoryTaps];
+    HistoryFilter(fractions[item], weights);
+    D4R_UNROLL
+    for (int tap = 0; tap < kHistoryTaps; ++tap) axis.filter[tap][item] = weights[tap];
+  }
+}
+
+// Filters the patch that starts at `patch`: down the columns first, since that takes whole rows at once.
+HWY_INLINE void FilterPatch(const Texel* patch, int64_t pitch, const AxisMotion& across,
+                            const AxisMotion& down, int item, FilteredTexels& out) {
+  constexpr int kRowFloats = 4 * kPatchColumns;
+  alignas(64) float lines[2][kRowFloats];
+  alignas(64) float low[kRowFloats];
+  alignas(64) float high[kRowFloats];
+  D4R_UNROLL
+  for (int i = 0; i < kRowFloats; i += kLanes) {
+    Vec rows[kPatchRows];
+    D4R_UNROLL
+    for (int j = 0; j < kPatchRows; ++j) {
+      rows[j] = LoadFloats(Floats(), reinterpret_cast<const uint16_t*>(patch + j * pitch) + i);
+    }
+    D4R_UNROLL
+    for (int line = 0; line < 2; ++line) {
+      Vec sum = Splat(down.filter[0][item]) * rows[line];
+      D4R_UNROLL
+      for (int tap = 1; tap < kHistoryTaps; ++tap)
+        sum = hn::MulAdd(Splat(down.filter[tap][item]), rows[line + tap], sum);
+      hn::Store(sum, Floats(), lines[line] + i);
+    }
+    const Vec* own = rows + kPatchMargin;
+    hn::Store(hn::Min(hn::Min(own[0], own[1]), own[2]), Floats(), low + i);
+    hn::Store(hn::Max(hn::Max(own[0], own[1]), own[2]), Floats(), high + i);
+  }
+
+  const Channels tag;
+  for (int c = 0; c < 4; c += kChannelLanes) {
+    D4R_UNROLL
+    for (int p = 0; p < 4; ++p) {
+      const float* first = lines[p / 2] + 4 * (p % 2) + c;
+      auto sum = hn::Set(tag, across.filter[0][item]) * hn::Load(tag, first);
+      D4R_UNROLL
+      for (int tap = 1; tap < kHistoryTaps; ++tap) {
+        sum = hn::MulAdd(hn::Set(tag, across.filter[tap][item]), hn::Load(tag, first + 4 * tap), sum);
+      }
+      hn::Store(sum, tag, reinterpret_cast<float*>(&out.pixels[p][item]) + c);
+    }
+    const float* lows = low + 4 * kPatchMargin + c;
+    const float* highs = high + 4 * kPatchMargin + c;
+    hn::Store(hn::Min(hn::Min(hn::Load(tag, lows), hn::Load(tag, lows + 4)), hn::Load(tag, lows + 8)), tag,
+              reinterpret_cast<float*>(&out.low[item]) + c);
+    hn::Store(hn::Max(hn::Max(hn::Load(tag, highs), hn::Load(tag, highs + 4)), hn::Load(tag, highs + 8)), tag,
+              reinterpret_cast<float*>(&out.high[item]) + c);
+  }
+}
+
+inline void FilterColor(const FrontOp& op, const QuadBatch& quads, const AxisMotion& across,
+                        const AxisMotion& down, FilteredTexels& out) {
+  const int width = kTokenSide * op.sampling.tokens.width;
+  const int height = kTokenSide * op.sampling.tokens.height;
+  const auto* color = At<const Texel>(op.history.color);
+  for (int item = 0; item < kBatch; ++item) {
+    const int left = 2 * quads.x[item] + across.whole[item] - kPatchMargin;
+    const int top = 2 * quads.y[item] + down.whole[item] - kPatchMargin;
+    Texel copy[kPatchRows * kPatchColumns];
+    const Texel* patch = copy;
+    int64_t pitch = kPatchColumns;
+    if (left >= 0 && top >= 0 && left + kPatchColumns <= width && top + kPatchRows <= height) {
+      patch = color + int64_t{top} * width + left;
+      pitch = width;
+    } else {
+      for (int j = 0; j < kPatchRows; ++j) {
+        const Texel* row = color + int64_t{Clamp(top + j, 0, height - 1)} * width;
+        // Beyond the sides the outermost pair of pixels repeats.
+        for (int x = left; x < left + kPatchColumns; ++x) {
+          copy[j * kPatchColumns + x - left] = row[2 * Clamp(x >> 1, 0, width / 2 - 1) + (x & 1)];
+        }
+      }
+    }
+    FilterPatch(patch, pitch, across, down, item, out);
+  }
+}
+
+inline void FilterMemory(const FrontOp& op, const QuadBatch& quads, const AxisMotion& across,
+                         const AxisMotion& down, FilteredTexels& out) {
+  const int width = 2 * op.sampling.tokens.width;
+  const int height = 2 * op.sampling.tokens.height;
+  const auto* memory = At<const Texel>(op.history.memory);
+  const Channels tag;
+  for (int item = 0; item < kBatch; ++item) {
+    const int x = quads.x[item] + (across.whole[item] >> 1);
+    const int y = quads.y[item] + (down.whole[item] >> 1);
+    for (int c = 0; c < 4; c += kChannelLanes) {
+      hn::Vec<Channels> lines[2];
+      D4R_UNROLL
+      for (int j = 0; j < 2; ++j) {
+        const Texel* row = memory + int64_t{Clamp(y + j, 0, height - 1)} * width;
+        const auto left = LoadFloats(tag, row[Clamp(x, 0, width - 1)].halves + c);
+        const auto right = LoadFloats(tag, row[Clamp(x + 1, 0, width - 1)].halves + c);
+        lines[j] = hn::MulAdd(right - left, hn::Set(tag, across.memory_fraction[item]), left);
+      }
+      hn::Store(hn::MulAdd(lines[1] - lines[0], hn::Set(tag, down.memory_fraction[item]), lines[0]), tag,
+                reinterpret_cast<float*>(&out.memory[item]) + c);
+    }
+  }
+}
+
+// Whether the quads' centres were between 0 and `size` pixels in the last frame.
+HWY_INLINE Mask WasOnScreen(const PerItem<int>& quad, const AxisMotion& axis, int size, int item) {
+  const Vec was =
+      Polynomial(hn::ConvertTo(Floats(), hn::Load(Ints(), &quad[item])), 1, 2.F) + Get(axis.motion, item);
+  return hn::And(was >= Splat(0), was <= Splat(static_cast<float>(size)));
+}
+
+// Fills `warped` with values that are exact in halves, so both stages see the same, and `blur` with how much
+// the filter blurs.
+inline void Warp(const FrontOp& op, const QuadBatch& quads, const Neighborhood& near, QuadHistory& warped,
+                 Row& blur) {
+  blur = {};
+  if (op.reset != 0) {
+    warped = {};
+    return;
+  }
+  AxisMotion across;
+  AxisMotion down;
+  DilateMotion(op, near, across.motion, down.motion);
+  PrepareAxis(across, blur);
+  PrepareAxis(down, blur);
+
+  FilteredTexels filtered;
+  FilterColor(op, quads, across, down, filtered);
+  FilterMemory(op, quads, across, down, filtered);
+  Row lows[4];
+  Row highs[4];
+  for (int p = 0; p < 4; ++p) Deinterleave(filtered.pixels[p], warped.pixels[p]);
+  Deinterleave(filtered.low, lows);
+  Deinterleave(filtered.high, highs);
+  Deinterleave(filtered.memory, warped.memory);
+
+  const float history_scale = At<const FrameState>(op.state)->history_scale;
+  for (int item = 0; item < kBatch; item += kLanes) {
+    const Mask known = hn::And(WasOnScreen(quads.x, across, kTokenSide * op.sampling.tokens.width, item),
+                               WasOnScreen(quads.y, down, kTokenSide * op.sampling.tokens.height, item));
+    const Vec depth = Get(near.high[3], item);
+    const Vec old_depth = Get(warped.memory[3], item);
+    Put(warped.memory[3], item,
+        Bound(Splat(8) * (old_depth - depth) / (old_depth + depth + Splat(1e-4F)), -1, 1));
+    for (int c = 0; c < 4; ++c) {
+      const Vec low = Get(lows[c], item);
+      const Vec high = Get(highs[c], item);
+      const Vec slack = Splat(0.5F) * (high - low);
+      const Vec least = hn::Max(low - slack, Splat(0.5F) * low);
+      const Vec scale = Splat(c < 3 ? history_scale : 1);
+      for (auto& pixel : warped.pixels) {
+        const Vec value =
+            hn::Min(Bound(Get(pixel[c], item), least, high + slack) * scale, Splat(kLargestEncoded));
+        Put(pixel[c], item, RoundToHalf(hn::IfThenElseZero(known, value)));
+      }
+      Put(warped.memory[c], item, RoundToHalf(hn::IfThenElseZero(known, Get(warped.memory[c], item))));
+    }
+  }
+}
+
+}  // namespace d4r::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
