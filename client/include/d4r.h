@@ -6,7 +6,7 @@
 //   d4r_frame_submit, d4r_frame_wait          for each frame
 //
 // The daemon may be absent, stop or restart at any time. Buffers and views belong to the client and outlive
-// it; frame calls reconnect in the background of their work, spending at most 2 ms each on it.
+// it; frame calls reconnect as they go, spending at most 2 ms each on it.
 //
 // Threading: the library starts no thread. Use a client from one thread at a time; d4r_client_watchdog alone
 // may run beside other calls. Clients share nothing. A client does not survive fork().
@@ -75,7 +75,8 @@ typedef struct d4r_daemon_info {
 
 // Does not contact the daemon. `desc` may be null.
 D4R_API d4r_status d4r_client_create(const d4r_client_desc* desc, d4r_client** client);
-// Releases every view and buffer, and every wait on a `done` word. Stop the watchdog first. Null is allowed.
+// Releases every view and buffer, and every wait on a `done` word, without waiting for frames. Stop the
+// watchdog first. Null is allowed.
 D4R_API void d4r_client_destroy(d4r_client* client);
 // Connects now and registers the client's buffers and views; fails at once if no daemon listens. After a
 // failure the client still works: it scales frames plainly, and connects once a daemon appears.

@@ -18,7 +18,7 @@ static_assert((int)D4R_FRAME_RESET == (int)D4R_RING_RESET &&
               "flags are passed as they are");
 
 // An image whose buffer exists and holds it.
-typedef struct located_image {
+typedef struct {
   const d4r_buffer_state* buffer;  // null: no image
   d4r_pixels pixels;               // `first` is null for GPU memory
 } located_image;

@@ -15,7 +15,7 @@ typedef uint16_t half4 __attribute__((vector_size(8)));
 #define HALF_TO_FLOAT_BIAS (112 << 23)
 
 // Where the channels of a 32-bit pixel lie, and the largest code of each.
-typedef struct packing {
+typedef struct {
   int4 shift;
   int4 mask;
 } packing;

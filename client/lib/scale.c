@@ -3,7 +3,7 @@
 #include "client/lib/pixels.h"
 
 // An output pixel lies between source pixels `index` and `index` + 1.
-typedef struct tap {
+typedef struct {
   uint32_t index;
   float weight;  // of the second
 } tap;

@@ -12,7 +12,7 @@
 #include "absl/status/statusor.h"
 #include "daemon/loop/unique_fd.h"
 
-struct uv_loop_s;
+struct uv_loop_s;  // NOLINT(readability-identifier-naming): libuv's
 
 namespace d4r {
 

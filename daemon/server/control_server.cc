@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "daemon/loop/log.h"
+#include "kernels/device/status.h"
 #include "proto/d4r.grpc.pb.h"
 
 namespace d4r {
@@ -141,7 +142,7 @@ class GrpcServer final : public ControlServer {
 absl::StatusOr<std::unique_ptr<ControlServer>> ControlServer::Create(Loop& loop, Service& service,
                                                                      Metrics& metrics) {
   auto server = std::make_unique<GrpcServer>(loop, service, metrics);
-  if (const absl::Status status = server->Start(); !status.ok()) return status;
+  D4R_RETURN_IF_ERROR(server->Start());
   return server;
 }
 

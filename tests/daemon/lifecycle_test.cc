@@ -32,6 +32,13 @@ int64_t CountWakeUps(pid_t pid) {
   return count;
 }
 
+// Of one thread. The daemon's loop runs on its first.
+std::chrono::nanoseconds BusyTime(pid_t thread) {
+  int64_t nanoseconds = 0;
+  std::ifstream(fs::path("/proc") / std::to_string(thread) / "schedstat") >> nanoseconds;
+  return std::chrono::nanoseconds(nanoseconds);
+}
+
 std::string ScrapeLoopback(int port) {
   const UniqueFd fd(socket(AF_INET, SOCK_STREAM, 0));
   const sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
@@ -240,6 +247,21 @@ TEST_F(LifecycleTest, AnIdleDaemonDoesNotWake) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1200));
     return CountWakeUps(daemon_.pid()) == before;
   }));
+}
+
+TEST_F(LifecycleTest, WaitingForAFrameSpinsOnNeitherSide) {
+  daemon_.Start();
+  Scene scene(client_, "gated");
+  const uint32_t number = scene.Submit();
+  ASSERT_TRUE(scene.AwaitAtGate());
+  const auto busy_before = BusyTime(daemon_.pid()) + BusyTime(gettid());
+  constexpr std::chrono::milliseconds kWait(500);
+  const std::jthread opener([&] {
+    std::this_thread::sleep_for(kWait);
+    scene.OpenGate();
+  });
+  ASSERT_EQ(scene.Wait(number), D4R_OK);
+  EXPECT_LT(BusyTime(daemon_.pid()) + BusyTime(gettid()) - busy_before, kWait / 20);
 }
 
 TEST_F(LifecycleTest, MetricsAreServedOverHttp) {

@@ -264,7 +264,9 @@ TEST_F(ProtocolTest, OverrunningTheRingEndsOnlyThatSession) {
   OpenView();
   d4r_ring_request request = GoodRequest();
   request.flags = D4R_RING_ORDER_BY_WORDS;
-  for (int i = 0; i <= D4R_RING_SLOTS; ++i) Ring(request);
+  for (int i = 0; i < D4R_RING_SLOTS; ++i) Ring(request);
+  EXPECT_EQ(Status().clients_size(), 2);
+  Ring(request);
   EXPECT_EQ(Status().clients_size(), 1);
   EXPECT_EQ(daemon_.Metric(R"(d4r_errors_total{kind="protocol"})"), 1);
   EXPECT_TRUE(Eventually([&] { return CountSharedMappings(daemon_.pid()) == 2; }));

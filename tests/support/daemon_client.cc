@@ -96,7 +96,7 @@ void Scene::OpenGate() const { std::atomic_ref(images->color[0][0][2]).store(1);
 void Scene::SetReady(uint32_t number) const { std::atomic_ref(*Word(words_.ready_offset)).store(number); }
 
 uint32_t* Scene::Word(uint32_t offset) const {
-  return static_cast<uint32_t*>(words_.page) + offset / sizeof(uint32_t);
+  return reinterpret_cast<uint32_t*>(static_cast<char*>(words_.page) + offset);
 }
 
 uint32_t Scene::Load(uint32_t offset) const { return std::atomic_ref(*Word(offset)); }
