@@ -7,7 +7,6 @@
 #endif
 
 #include <cstring>
-#include <type_traits>
 
 #include "kernels/backends/cpu/product-inl.h"
 #include "kernels/backends/cpu/resolve-inl.h"
@@ -15,24 +14,32 @@
 HWY_BEFORE_NAMESPACE();
 namespace d4r::cpu::HWY_NAMESPACE {
 
-// Writes one pixel of each quad, where it is inside the picture. Pixel is Texel for RGBA16F, else Float4.
+HWY_INLINE void WritePixel(const Image& image, int x, int y, const Texel& pixel) {
+  std::memcpy(At<uint8_t>(RowAddress(image, y) + x * sizeof pixel), &pixel, sizeof pixel);
+}
+
+HWY_INLINE void WritePixel(const Image& image, int x, int y, const Float4& pixel) {
+  if (image.format == PixelFormat::kRgba32F) {
+    std::memcpy(At<uint8_t>(RowAddress(image, y) + x * sizeof pixel), &pixel, sizeof pixel);
+  } else {
+    StorePixel(image, x, y, pixel);
+  }
+}
+
+// Writes those of the quads' pixels that are inside the picture. Pixel is Texel for RGBA16F, else Float4.
 template <typename Pixel>
-void StoreOutput(const BackOp& op, const QuadBatch& quads, int pixel, const Row* color) {
-  PerItem<Pixel> pixels;
-  Interleave(color, pixels);
-  const Image image = op.output;
-  const Extent size = op.sampling.output;
+void StoreOutput(const Row (&colors)[4][4], const QuadBatch& quads, Image image, Extent size) {
+  PerItem<Pixel> pixels[4];
+  for (int p = 0; p < 4; ++p) Interleave(colors[p], pixels[p]);
   for (int item = 0; item < quads.count; ++item) {
-    const int x = 2 * quads.x[item] + pixel % 2;
-    const int y = 2 * quads.y[item] + pixel / 2;
-    if (x >= size.width || y >= size.height) continue;
-    if constexpr (std::is_same_v<Pixel, Float4>) {
-      if (image.format != PixelFormat::kRgba32F) {
-        StorePixel(image, x, y, pixels[item]);
-        continue;
-      }
+    const int left = 2 * quads.x[item];
+    const int top = 2 * quads.y[item];
+    D4R_UNROLL
+    for (int p = 0; p < 4; ++p) {
+      const int x = left + p % 2;
+      const int y = top + p / 2;
+      if (x < size.width && y < size.height) WritePixel(image, x, y, pixels[p][item]);
     }
-    std::memcpy(At<uint8_t>(RowAddress(image, y) + x * sizeof(Pixel)), &pixels[item], sizeof(Pixel));
   }
 }
 
@@ -51,8 +58,9 @@ inline void WriteOutput(const BackOp& op, const QuadBatch& quads, const QuadHist
   const bool in_halves = op.output.format == PixelFormat::kRgba16F;
   const Vec largest = Splat(op.hdr == 0 ? 1 : in_halves ? kLargestHalf : 3e38F);  // as StorePixel saturates
   const Vec inverse_gain = Splat(1 / At<const FrameState>(op.state)->gain);
+  Row colors[4][4];
   for (int p = 0; p < 4; ++p) {
-    Row color[4];
+    Row* const color = colors[p];
     for (int item = 0; item < kBatch; item += kLanes) {
       for (int c = 0; c < 3; ++c) {
         const Vec encoded = Get(resolved.pixels[p][c], item);
@@ -61,11 +69,11 @@ inline void WriteOutput(const BackOp& op, const QuadBatch& quads, const QuadHist
       Put(color[3], item, Splat(1));
     }
     if (op.alpha != 0) LoadAlpha(op, quads, p, color[3]);
-    if (in_halves) {
-      StoreOutput<Texel>(op, quads, p, color);
-    } else {
-      StoreOutput<Float4>(op, quads, p, color);
-    }
+  }
+  if (in_halves) {
+    StoreOutput<Texel>(colors, quads, op.output, op.sampling.output);
+  } else {
+    StoreOutput<Float4>(colors, quads, op.output, op.sampling.output);
   }
 }
 
@@ -78,11 +86,11 @@ inline void BackBatch(const BackOp& op, int batch) {
   Row* const features = inputs + kTokenChannels;
   LoadTokens(tokens.places, kTokenChannels, inputs);
   for (int quad = 0; quad < 4; ++quad) {
-    const QuadBatch quads(tokens, quad);
+    const QuadBatch quads(tokens, op.sampling.tokens, quad);
     Neighborhood near;
     LoadNeighborhood(op.samples, op.sampling, quads, near);
     QuadHistory history;
-    LoadHistory(op.warped, op.sampling.tokens, quads, history);
+    LoadHistory(op.warped, quads, history);
     Describe(near, history, op.sampling, features);
 
     // Each layer overwrites rows that are done with, and still in the cache.
@@ -97,7 +105,7 @@ inline void BackBatch(const BackOp& op, int batch) {
     BoundControls(controls);
 
     Resolve(near, op.sampling, controls, history);
-    StoreHistory(history, quads, op.history, op.sampling.tokens);
+    StoreHistory(history, quads, op.history);
     WriteOutput(op, quads, history);
   }
 }

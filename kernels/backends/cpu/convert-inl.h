@@ -114,6 +114,31 @@ inline void Interleave(const Row* rows, PerItem<Float4>& pixels) {
   Interleave<4>(rows, reinterpret_cast<float*>(&pixels));
 }
 
+// Each item's texel of a plane, into four rows. Plain loads, since gather instructions are slow on many CPUs.
+inline void GatherTexels(const Texel* plane, const PerItem<int>& index, Row* rows) {
+  PerItem<Texel> texels;
+  D4R_UNROLL
+  for (int item = 0; item < kBatch; ++item) texels[item] = plane[index[item]];
+  Deinterleave(texels, rows);
+}
+
+// The texels at (x + step_x, y + step_y). A place outside repeats the nearest one inside.
+inline void GatherTexels(const Texel* plane, Extent size, const PerItem<int>& x, const PerItem<int>& y,
+                         int step_x, int step_y, Row* rows) {
+  PerItem<int> index;
+  for (int item = 0; item < kBatch; item += kLanes) {
+    Put(index, item, NearestIndex(Get(x, item) + SplatInt(step_x), Get(y, item) + SplatInt(step_y), size));
+  }
+  GatherTexels(plane, index, rows);
+}
+
+inline void ScatterTexels(const Row* rows, const PerItem<int>& index, Texel* plane) {
+  PerItem<Texel> texels;
+  Interleave(rows, texels);
+  D4R_UNROLL
+  for (int item = 0; item < kBatch; ++item) plane[index[item]] = texels[item];
+}
+
 // Where a batch's tokens are. One that lies outside its grid points at the token that it repeats.
 struct TokenPlaces {
   PerItem<uint16_t*> halves;

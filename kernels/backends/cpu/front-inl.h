@@ -18,13 +18,13 @@ inline void FrontBatch(const FrontOp& op, int batch) {
   const float* embedding = quad_layer + LayerFloats(kQuadFeatures, kFrontHidden);
   Row embedded[kTokenChannels];
   for (int quad = 0; quad < 4; ++quad) {
-    const QuadBatch quads(tokens, quad);
+    const QuadBatch quads(tokens, op.sampling.tokens, quad);
     Neighborhood near;
     LoadNeighborhood(op.samples, op.sampling, quads, near);
     QuadHistory warped;
     Row blur;
     Warp(op, quads, near, warped, blur);
-    StoreHistory(warped, quads, op.warped, op.sampling.tokens);
+    StoreHistory(warped, quads, op.warped);
 
     Row features[kQuadFeatures];
     Describe(near, warped, op.sampling, features);

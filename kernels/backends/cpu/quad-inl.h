@@ -13,7 +13,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace d4r::cpu::HWY_NAMESPACE {
 
-// Items from `count` on repeat the last token, and are never stored.
+// Items from `count` on repeat the last token, and so come to the same results.
 struct TokenBatch {
   TokenBatch(DeviceAddress tokens, Extent grid, int batch)
       : count(Min(kBatch, grid.width * grid.height - batch * kBatch)) {
@@ -37,15 +37,24 @@ struct TokenBatch {
 };
 
 struct QuadBatch {
-  QuadBatch(const TokenBatch& tokens, int quad) : count(tokens.count) {
-    for (int item = 0; item < kBatch; ++item) {
-      x[item] = 2 * tokens.x[item] + quad % 2;
-      y[item] = 2 * tokens.y[item] + quad / 2;
+  QuadBatch(const TokenBatch& tokens, Extent grid, int quad)
+      : count(tokens.count), pixel_pitch(kTokenSide * grid.width) {
+    for (int item = 0; item < kBatch; item += kLanes) {
+      const IntVec column = SplatInt(2) * Get(tokens.x, item) + SplatInt(quad % 2);
+      const IntVec row = SplatInt(2) * Get(tokens.y, item) + SplatInt(quad / 2);
+      Put(x, item, column);
+      Put(y, item, row);
+      Put(memory, item, row * SplatInt(2 * grid.width) + column);
+      Put(first_pixel, item, SplatInt(2) * (row * SplatInt(pixel_pitch) + column));
     }
   }
 
+  int PixelOffset(int pixel) const { return pixel / 2 * pixel_pitch + pixel % 2; }
+
   PerItem<int> x, y;
+  PerItem<int> memory, first_pixel;  // texels from the start of the HistoryPlanes
   int count;
+  int pixel_pitch;
 };
 
 // The 3x3 samples around each quad, in reading order.
@@ -67,10 +76,10 @@ inline void FindNearestSamples(const PerItem<int>& quad, float scale, float jitt
                                Row& phase) {
   for (int item = 0; item < kBatch; item += kLanes) {
 #if HWY_NATIVE_FMA
-    const Vec center = Polynomial(hn::ConvertTo(Floats(), hn::Load(Ints(), &quad[item])), 1, 2.F);
+    const Vec center = Polynomial(hn::ConvertTo(Floats(), Get(quad, item)), 1, 2.F);
     const Vec position = Polynomial(center, jitter, scale);
     const Vec whole = hn::Floor(position);
-    hn::Store(hn::ConvertTo(Ints(), whole), Ints(), &index[item]);
+    Put(index, item, hn::ConvertTo(Ints(), whole));
     Put(phase, item, whole + Splat(0.5F) - position);
 #else
     // Rounding twice could pick another sample.
@@ -87,26 +96,10 @@ inline void LoadNeighborhood(DeviceAddress samples, const Sampling& sampling, co
                              Neighborhood& near) {
   FindNearestSamples(quads.x, sampling.scale_x, sampling.jitter_x, near.center_x, near.phase_x);
   FindNearestSamples(quads.y, sampling.scale_y, sampling.jitter_y, near.center_y, near.phase_y);
-  const Extent size = sampling.render;
-  PerItem<Texel> texels[9];
-  for (int item = 0; item < kBatch; ++item) {
-    const int x = near.center_x[item];
-    const int y = near.center_y[item];
-    if (x > 0 && y > 0 && x < size.width - 1 && y < size.height - 1) {
-      const Texel* center = At<const Texel>(samples) + int64_t{y} * size.width + x;
-      D4R_UNROLL
-      for (int tap = 0; tap < 9; ++tap)
-        texels[tap][item] = center[(tap / 3 - 1) * int64_t{size.width} + tap % 3 - 1];
-    } else {
-      for (int tap = 0; tap < 9; ++tap) {
-        const int64_t row = Clamp(y + tap / 3 - 1, 0, size.height - 1);
-        texels[tap][item] =
-            At<const Texel>(samples)[row * size.width + Clamp(x + tap % 3 - 1, 0, size.width - 1)];
-      }
-    }
+  for (int tap = 0; tap < 9; ++tap) {
+    GatherTexels(At<const Texel>(samples), sampling.render, near.center_x, near.center_y, tap % 3 - 1,
+                 tap / 3 - 1, near.taps[tap]);
   }
-  for (int tap = 0; tap < 9; ++tap) Deinterleave(texels[tap], near.taps[tap]);
-
   for (int c = 0; c < 4; ++c) {
     for (int item = 0; item < kBatch; item += kLanes) {
       Vec low = Get(near.taps[0][c], item);
@@ -127,43 +120,18 @@ HWY_INLINE Vec TapOffset(Vec phase, float scale, int pixel, int tap) {
   return phase + Splat(static_cast<float>(tap - 1) - scale * (static_cast<float>(pixel) - 0.5F));
 }
 
-// Finds a quad's texels in a pair of HistoryPlanes.
-struct HistoryTexels {
-  Texel& Pixel(int x, int y, int pixel) const {
-    return At<Texel>(planes.color)[(2 * y + pixel / 2) * (2 * quads_across) + 2 * x + pixel % 2];
+inline void LoadHistory(HistoryPlanes planes, const QuadBatch& quads, QuadHistory& history) {
+  for (int p = 0; p < 4; ++p) {
+    GatherTexels(At<const Texel>(planes.color) + quads.PixelOffset(p), quads.first_pixel, history.pixels[p]);
   }
-  Texel& Memory(int x, int y) const { return At<Texel>(planes.memory)[y * quads_across + x]; }
-
-  HistoryPlanes planes;
-  int64_t quads_across;
-};
-
-inline void LoadHistory(const HistoryPlanes& planes, Extent tokens, const QuadBatch& quads,
-                        QuadHistory& history) {
-  const HistoryTexels from = {planes, 2 * tokens.width};
-  PerItem<Texel> pixels[4];
-  PerItem<Texel> memory;
-  for (int item = 0; item < kBatch; ++item) {
-    D4R_UNROLL
-    for (int p = 0; p < 4; ++p) pixels[p][item] = from.Pixel(quads.x[item], quads.y[item], p);
-    memory[item] = from.Memory(quads.x[item], quads.y[item]);
-  }
-  for (int p = 0; p < 4; ++p) Deinterleave(pixels[p], history.pixels[p]);
-  Deinterleave(memory, history.memory);
+  GatherTexels(At<const Texel>(planes.memory), quads.memory, history.memory);
 }
 
-inline void StoreHistory(const QuadHistory& history, const QuadBatch& quads, const HistoryPlanes& planes,
-                         Extent tokens) {
-  const HistoryTexels to = {planes, 2 * tokens.width};
-  PerItem<Texel> pixels[4];
-  PerItem<Texel> memory;
-  for (int p = 0; p < 4; ++p) Interleave(history.pixels[p], pixels[p]);
-  Interleave(history.memory, memory);
-  for (int item = 0; item < quads.count; ++item) {
-    D4R_UNROLL
-    for (int p = 0; p < 4; ++p) to.Pixel(quads.x[item], quads.y[item], p) = pixels[p][item];
-    to.Memory(quads.x[item], quads.y[item]) = memory[item];
+inline void StoreHistory(const QuadHistory& history, const QuadBatch& quads, HistoryPlanes planes) {
+  for (int p = 0; p < 4; ++p) {
+    ScatterTexels(history.pixels[p], quads.first_pixel, At<Texel>(planes.color) + quads.PixelOffset(p));
   }
+  ScatterTexels(history.memory, quads.memory, At<Texel>(planes.memory));
 }
 
 HWY_INLINE Vec Squash(Vec x) { return x * InverseSqrt(hn::MulAdd(x, x, Splat(1))); }

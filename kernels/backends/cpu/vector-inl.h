@@ -22,14 +22,24 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::CappedTag<float, 16>;
 using Ints = hn::RebindToSigned<Floats>;
 using Vec = hn::Vec<Floats>;
+using IntVec = hn::Vec<Ints>;
 using Mask = hn::Mask<Floats>;
 inline constexpr int kLanes = hn::MaxLanes(Floats());
 
 HWY_INLINE Vec Splat(float value) { return hn::Set(Floats(), value); }
+HWY_INLINE IntVec SplatInt(int value) { return hn::Set(Ints(), value); }
 
 // `item` is a multiple of kLanes.
 HWY_INLINE Vec Get(const Row& row, int item) { return hn::Load(Floats(), &row[item]); }
 HWY_INLINE void Put(Row& row, int item, Vec value) { hn::Store(value, Floats(), &row[item]); }
+HWY_INLINE IntVec Get(const PerItem<int>& row, int item) { return hn::Load(Ints(), &row[item]); }
+HWY_INLINE void Put(PerItem<int>& row, int item, IntVec value) { hn::Store(value, Ints(), &row[item]); }
+
+// In a row-major plane, the place nearest to (x, y).
+HWY_INLINE IntVec NearestIndex(IntVec x, IntVec y, Extent size) {
+  return hn::Clamp(y, SplatInt(0), SplatInt(size.height - 1)) * SplatInt(size.width) +
+         hn::Clamp(x, SplatInt(0), SplatInt(size.width - 1));
+}
 
 HWY_INLINE Vec Bound(Vec value, Vec low, Vec high) { return hn::Min(hn::Max(value, low), high); }
 HWY_INLINE Vec Bound(Vec value, float low, float high) { return Bound(value, Splat(low), Splat(high)); }
@@ -65,7 +75,7 @@ HWY_INLINE Vec Exp2(Vec x) {
 // For positive, normal x, to within 2e-5.
 HWY_INLINE Vec Log2(Vec x) {
   const auto bits = hn::BitCast(Ints(), x);
-  const auto exponent = hn::ShiftRight<23>(bits) - hn::Set(Ints(), 127);
+  const auto exponent = hn::ShiftRight<23>(bits) - SplatInt(127);
   const Vec fraction = hn::BitCast(Floats(), bits - hn::ShiftLeft<23>(exponent)) - Splat(1);
   return hn::ConvertTo(Floats(), exponent) +
          Polynomial(fraction, 1.251677e-05F, 1.441685F, -0.7079945F, 0.4136335F, -0.1921981F, 0.04487421F);

@@ -24,7 +24,6 @@ struct AxisMotion {
 struct FilteredTexels {
   PerItem<Float4> pixels[4];
   PerItem<Float4> low, high;  // of the 3x3 pixels nearest to the quad's
-  PerItem<Float4> memory;
 };
 
 // A quad's filters cover 7x7 pixels. One more column makes a row whole vectors.
@@ -37,25 +36,22 @@ inline constexpr int kChannelLanes = hn::MaxLanes(Channels());
 
 // Takes the motion of the nearest surface. The centre wins ties, then reading order.
 inline void DilateMotion(const FrontOp& op, const Neighborhood& near, Row& motion_x, Row& motion_y) {
-  const Extent size = op.sampling.render;
-  PerItem<int> column;
-  PerItem<int> row;
+  PerItem<int> index;
   for (int item = 0; item < kBatch; item += kLanes) {
-    auto step_x = hn::Zero(Ints());
-    auto step_y = hn::Zero(Ints());
+    IntVec step_x = SplatInt(0);
+    IntVec step_y = SplatInt(0);
     D4R_UNROLL
     for (const int tap : {8, 7, 6, 5, 3, 2, 1, 0, 4}) {
       const auto nearest = hn::RebindMask(Ints(), Get(near.taps[tap][3], item) == Get(near.high[3], item));
-      step_x = hn::IfThenElse(nearest, hn::Set(Ints(), tap % 3 - 1), step_x);
-      step_y = hn::IfThenElse(nearest, hn::Set(Ints(), tap / 3 - 1), step_y);
+      step_x = hn::IfThenElse(nearest, SplatInt(tap % 3 - 1), step_x);
+      step_y = hn::IfThenElse(nearest, SplatInt(tap / 3 - 1), step_y);
     }
-    const auto x = hn::Load(Ints(), &near.center_x[item]) + step_x;
-    const auto y = hn::Load(Ints(), &near.center_y[item]) + step_y;
-    hn::Store(hn::Clamp(x, hn::Zero(Ints()), hn::Set(Ints(), size.width - 1)), Ints(), &column[item]);
-    hn::Store(hn::Clamp(y, hn::Zero(Ints()), hn::Set(Ints(), size.height - 1)), Ints(), &row[item]);
+    Put(index, item,
+        NearestIndex(Get(near.center_x, item) + step_x, Get(near.center_y, item) + step_y,
+                     op.sampling.render));
   }
   for (int item = 0; item < kBatch; ++item) {
-    const float* vector = At<const float>(op.vectors) + 2 * (int64_t{row[item]} * size.width + column[item]);
+    const float* vector = At<const float>(op.vectors) + 2 * int64_t{index[item]};
     motion_x[item] = vector[0];
     motion_y[item] = vector[1];
   }
@@ -67,7 +63,7 @@ inline void PrepareAxis(AxisMotion& axis, Row& blur) {
   for (int item = 0; item < kBatch; item += kLanes) {
     const Vec motion = Get(axis.motion, item);
     const Vec fraction = motion - hn::Floor(motion);
-    hn::Store(hn::ConvertTo(Ints(), hn::Floor(motion)), Ints(), &axis.whole[item]);
+    Put(axis.whole, item, hn::ConvertTo(Ints(), hn::Floor(motion)));
     Put(fractions, item, fraction);
     Put(axis.memory_fraction, item, Splat(0.5F) * motion - hn::Floor(Splat(0.5F) * motion));
     Put(blur, item, hn::MulAdd(fraction + fraction, Splat(1) - fraction, Get(blur, item)));
@@ -156,34 +152,33 @@ inline void FilterColor(const FrontOp& op, const QuadBatch& quads, const AxisMot
   }
 }
 
+// Bilinear, into four rows.
 inline void FilterMemory(const FrontOp& op, const QuadBatch& quads, const AxisMotion& across,
-                         const AxisMotion& down, FilteredTexels& out) {
-  const int width = 2 * op.sampling.tokens.width;
-  const int height = 2 * op.sampling.tokens.height;
-  const auto* memory = At<const Texel>(op.history.memory);
-  const Channels tag;
-  for (int item = 0; item < kBatch; ++item) {
-    const int x = quads.x[item] + (across.whole[item] >> 1);
-    const int y = quads.y[item] + (down.whole[item] >> 1);
-    for (int c = 0; c < 4; c += kChannelLanes) {
-      hn::Vec<Channels> lines[2];
-      D4R_UNROLL
-      for (int j = 0; j < 2; ++j) {
-        const Texel* row = memory + int64_t{Clamp(y + j, 0, height - 1)} * width;
-        const auto left = LoadFloats(tag, row[Clamp(x, 0, width - 1)].halves + c);
-        const auto right = LoadFloats(tag, row[Clamp(x + 1, 0, width - 1)].halves + c);
-        lines[j] = hn::MulAdd(right - left, hn::Set(tag, across.memory_fraction[item]), left);
-      }
-      hn::Store(hn::MulAdd(lines[1] - lines[0], hn::Set(tag, down.memory_fraction[item]), lines[0]), tag,
-                reinterpret_cast<float*>(&out.memory[item]) + c);
+                         const AxisMotion& down, Row* out) {
+  const Extent size = {2 * op.sampling.tokens.width, 2 * op.sampling.tokens.height};
+  PerItem<int> left;
+  PerItem<int> top;
+  for (int item = 0; item < kBatch; item += kLanes) {
+    Put(left, item, Get(quads.x, item) + hn::ShiftRight<1>(Get(across.whole, item)));
+    Put(top, item, Get(quads.y, item) + hn::ShiftRight<1>(Get(down.whole, item)));
+  }
+  Row corners[4][4];
+  for (int i = 0; i < 4; ++i)
+    GatherTexels(At<const Texel>(op.history.memory), size, left, top, i % 2, i / 2, corners[i]);
+  for (int c = 0; c < 4; ++c) {
+    for (int item = 0; item < kBatch; item += kLanes) {
+      const Vec fraction = Get(across.memory_fraction, item);
+      Put(out[c], item,
+          Mix(Mix(Get(corners[0][c], item), Get(corners[1][c], item), fraction),
+              Mix(Get(corners[2][c], item), Get(corners[3][c], item), fraction),
+              Get(down.memory_fraction, item)));
     }
   }
 }
 
 // Whether the quads' centres were between 0 and `size` pixels in the last frame.
 HWY_INLINE Mask WasOnScreen(const PerItem<int>& quad, const AxisMotion& axis, int size, int item) {
-  const Vec was =
-      Polynomial(hn::ConvertTo(Floats(), hn::Load(Ints(), &quad[item])), 1, 2.F) + Get(axis.motion, item);
+  const Vec was = Polynomial(hn::ConvertTo(Floats(), Get(quad, item)), 1, 2.F) + Get(axis.motion, item);
   return hn::And(was >= Splat(0), was <= Splat(static_cast<float>(size)));
 }
 
@@ -204,13 +199,12 @@ inline void Warp(const FrontOp& op, const QuadBatch& quads, const Neighborhood& 
 
   FilteredTexels filtered;
   FilterColor(op, quads, across, down, filtered);
-  FilterMemory(op, quads, across, down, filtered);
+  FilterMemory(op, quads, across, down, warped.memory);
   Row lows[4];
   Row highs[4];
   for (int p = 0; p < 4; ++p) Deinterleave(filtered.pixels[p], warped.pixels[p]);
   Deinterleave(filtered.low, lows);
   Deinterleave(filtered.high, highs);
-  Deinterleave(filtered.memory, warped.memory);
 
   const float history_scale = At<const FrameState>(op.state)->history_scale;
   for (int item = 0; item < kBatch; item += kLanes) {
