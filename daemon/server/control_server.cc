@@ -5,6 +5,7 @@
 #include <grpcpp/server_posix.h>
 
 #include <atomic>
+#include <functional>
 #include <mutex>
 #include <thread>
 
@@ -106,8 +107,9 @@ class GrpcServer final : public ControlServer {
       }
       if (refusing_) return Finish(call, absl::UnavailableError("d4rd is stopping"));
       loop_.Post([this, handler, call] {
-        (service_.*handler)(call->request, call->reply,
-                            [this, call](const absl::Status& status) { Finish(call, status); });
+        // GCC 12's UBSan misreads `this` in a plain member pointer call here.
+        std::invoke(handler, service_, call->request, call->reply,
+                    [this, call](const absl::Status& status) { Finish(call, status); });
       });
     });
     (stubs_.*stub)(&call->context, &call->request, &call->writer, queue_.get(), queue_.get(), on_arrival);

@@ -12,8 +12,15 @@ namespace {
 
 enum class Kind : uint8_t { kNearest, kGated, kReport, kBroken, kHuge };
 
-float* PixelAt(const Image& image, int x, int y) {
-  return reinterpret_cast<float*>(image.address + size_t{image.pitch} * y + x * BytesPerPixel(image.format));
+void* PixelAt(const Image& image, int x, int y) {
+  return reinterpret_cast<void*>(image.address + size_t{image.pitch} * y + x * BytesPerPixel(image.format));
+}
+
+// Images may lie at any address.
+float FirstChannel(const Image& image, int x, int y) {
+  float value = 0;
+  std::memcpy(&value, PixelAt(image, x, y), sizeof value);
+  return value;
 }
 
 class FakeView final : public EngineView {
@@ -40,15 +47,15 @@ class FakeView final : public EngineView {
   void Run() {
     if (kind_ == Kind::kReport) {
       const FakeReport report = {desc_, frame_};
-      std::memcpy(reinterpret_cast<void*>(frame_.output.address), &report, sizeof report);
+      std::memcpy(PixelAt(frame_.output, 0, 0), &report, sizeof report);
       return;
     }
-    float* first = PixelAt(frame_.color, 0, 0);
     if (kind_ == Kind::kGated) {
+      auto* first = static_cast<float*>(PixelAt(frame_.color, 0, 0));
       std::atomic_ref(first[1]).store(1);
       while (std::atomic_ref(first[2]) != 1) std::this_thread::sleep_for(std::chrono::microseconds(200));
     }
-    if (std::isnan(first[0])) ++repaired_frames_;
+    if (std::isnan(FirstChannel(frame_.color, 0, 0))) ++repaired_frames_;
     frames_in_history_ = frame_.reset ? 1 : frames_in_history_ + 1;
     for (int y = 0; y < desc_.output.height; ++y) {
       for (int x = 0; x < desc_.output.width; ++x) WritePixel(x, y);
@@ -58,11 +65,10 @@ class FakeView final : public EngineView {
   void WritePixel(int x, int y) const {
     const int from_x = x * frame_.render.width / desc_.output.width;
     const int from_y = y * frame_.render.height / desc_.output.height;
-    float* to = PixelAt(frame_.output, x, y);
-    to[0] = *PixelAt(frame_.color, from_x, from_y);
-    to[1] = *PixelAt(frame_.depth, from_x, from_y);
-    to[2] = *PixelAt(frame_.motion, from_x, from_y);
-    to[3] = static_cast<float>(frames_in_history_);
+    const float pixel[] = {
+        FirstChannel(frame_.color, from_x, from_y), FirstChannel(frame_.depth, from_x, from_y),
+        FirstChannel(frame_.motion, from_x, from_y), static_cast<float>(frames_in_history_)};
+    std::memcpy(PixelAt(frame_.output, x, y), pixel, sizeof pixel);
   }
 
   const Kind kind_;
