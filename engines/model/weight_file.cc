@@ -17,7 +17,9 @@ namespace {
 
 constexpr size_t kMaxHeaderBytes = size_t{4} << 20;
 
-std::string Quote(const std::string& text) { return absl::StrCat("\"", absl::CHexEscape(text.substr(0, 80)), "\""); }
+std::string Quote(const std::string& text) {
+  return absl::StrCat("\"", absl::CHexEscape(text.substr(0, 80)), "\"");
+}
 
 }  // namespace
 
@@ -28,16 +30,18 @@ absl::StatusOr<WeightFile> WeightFile::Open(const std::filesystem::path& path, s
   try {
     D4R_RETURN_IF_ERROR(file.ParseHeader(engine));
   } catch (const nlohmann::json::exception& error) {
-    return file.Fault(absl::StrCat("the header is not that of a safetensors file: ", absl::CHexEscape(error.what())));
+    return file.Fault(
+        absl::StrCat("the header is not that of a safetensors file: ", absl::CHexEscape(error.what())));
   }
   return file;
 }
 
 absl::Status WeightFile::Fill(const std::string& stage, Network& network) const {
   absl::Status status;
-  network.ForEachTensor([&](const std::string& name, const std::vector<int>& shape, std::vector<float>& values) {
-    status.Update(Read(absl::StrCat(stage, ".", name), shape, values));
-  });
+  network.ForEachTensor(
+      [&](const std::string& name, const std::vector<int>& shape, std::vector<float>& values) {
+        status.Update(Read(absl::StrCat(stage, ".", name), shape, values));
+      });
   return status;
 }
 
@@ -69,8 +73,8 @@ absl::Status WeightFile::ParseHeader(std::string_view engine) {
     return Fault("not d4r weights: the metadata has no d4r_format");
   }
   if (const std::string format = metadata->at("d4r_format"); format != absl::StrCat(kWeightFormatVersion)) {
-    return Fault(absl::StrCat("d4r_format is ", Quote(format), " and this release reads ", kWeightFormatVersion,
-                              "; update d4r"));
+    return Fault(absl::StrCat("d4r_format is ", Quote(format), " and this release reads ",
+                              kWeightFormatVersion, "; update d4r"));
   }
   if (const std::string owner = metadata->value("engine", ""); owner != engine) {
     return Fault(absl::StrCat("holds engine ", Quote(owner), ", not ", std::string(engine)));

@@ -13,7 +13,8 @@
 
 namespace d4r {
 
-// The metadata key "d4r_format". It stands for the tensor names and the mathematics that they were trained in.
+// The metadata key "d4r_format". It stands for the tensor names and the mathematics that they were trained
+// in.
 inline constexpr int kWeightFormatVersion = 1;
 inline constexpr size_t kMaxWeightFileBytes = size_t{256} << 20;
 

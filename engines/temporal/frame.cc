@@ -76,7 +76,8 @@ absl::Status Validate(const ViewDesc& view, const Frame& frame) {
                                     "R32F, R16F, R16 unorm or R24X8 unorm"));
   const Extent motion = view.motion_at_output_size ? view.output : frame.render;
   D4R_RETURN_IF_ERROR(ValidateImage("motion", frame.motion, motion.width,
-                                    {kRg16F, kRg32F, kRgba16F, kRgba32F}, "RG16F, RG32F, RGBA16F or RGBA32F"));
+                                    {kRg16F, kRg32F, kRgba16F, kRgba32F},
+                                    "RG16F, RG32F, RGBA16F or RGBA32F"));
   if (frame.exposure_image.format != kNone) {
     D4R_RETURN_IF_ERROR(ValidateImage("exposure", frame.exposure_image, 0,
                                       {kR32F, kR16F, kRg16F, kRg32F, kRgba16F, kRgba32F},

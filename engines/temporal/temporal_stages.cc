@@ -51,7 +51,8 @@ void TemporalStages::RunFront(StageRunner& runner, const Frame& frame, DeviceAdd
     std::swap(alpha_, previous_alpha_);
     runner.Run(AlphaOp{frame.color, vectors_, previous_alpha_, alpha_, SamplingOf(frame), reset});
   }
-  runner.Run(FrontOp{weights, state_, samples_, vectors_, history_, warped_, tokens, SamplingOf(frame), reset});
+  runner.Run(
+      FrontOp{weights, state_, samples_, vectors_, history_, warped_, tokens, SamplingOf(frame), reset});
 }
 
 void TemporalStages::RunBack(StageRunner& runner, const Frame& frame, DeviceAddress weights,

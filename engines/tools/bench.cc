@@ -35,7 +35,8 @@ class Bencher {
     D4R_ASSIGN_OR_RETURN(const Image output, upload({desc.output, PixelFormat::kRgba16F}));
     for (int i = 0; i < kInputSets; ++i) {
       const SceneFrame scene = MovingScene{desc.output}.Render(desc.max_render, i);
-      Frame& frame = frames_.emplace_back(Frame{.output = output, .render = scene.render, .jitter = scene.jitter});
+      Frame& frame =
+          frames_.emplace_back(Frame{.output = output, .render = scene.render, .jitter = scene.jitter});
       D4R_ASSIGN_OR_RETURN(frame.color, upload({scene.color, scene.render, PixelFormat::kRgba16F}));
       D4R_ASSIGN_OR_RETURN(frame.motion, upload({scene.motion, scene.render, PixelFormat::kRg16F}));
       D4R_ASSIGN_OR_RETURN(frame.depth, upload({scene.depth, scene.render, PixelFormat::kR32F}));
@@ -43,8 +44,8 @@ class Bencher {
     return absl::OkStatus();
   }
 
-  // The time of each stage, or one time for all. The stream is held until the whole frame is enqueued, as it is
-  // in the daemon while the game still renders.
+  // The time of each stage, or one time for all. The stream is held until the whole frame is enqueued, as it
+  // is in the daemon while the game still renders.
   absl::StatusOr<std::vector<float>> TimeFrame(bool by_stage) {
     const std::span<const std::unique_ptr<Event>> all = stage_ends_;
     const auto ends = by_stage ? all : all.last(1);

@@ -10,9 +10,9 @@ namespace d4r {
 // Prints JSON: the median device time of a whole frame, and of each stage in a pass of its own.
 absl::Status Bench(Device& device, Engine& engine, const ViewDesc& desc, int frames);
 
-// `input` is 32-bit floats; for each frame: jitter x and y, then RGBA, motion and depth planes. `output` gets an
-// RGBA plane for each.
-absl::Status RunRawFrames(Device& device, Engine& engine, const ViewDesc& desc, const std::filesystem::path& input,
-                          const std::filesystem::path& output);
+// `input` is 32-bit floats; for each frame: jitter x and y, then RGBA, motion and depth planes. `output` gets
+// an RGBA plane for each.
+absl::Status RunRawFrames(Device& device, Engine& engine, const ViewDesc& desc,
+                          const std::filesystem::path& input, const std::filesystem::path& output);
 
 }  // namespace d4r

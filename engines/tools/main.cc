@@ -30,13 +30,15 @@ namespace {
 constexpr char kUsage[] =
     "drives an engine without the daemon.\n"
     "  d4r-engine bench         times a frame and its stages\n"
-    "  d4r-engine run IN OUT    upscales raw frames of 32-bit floats. IN, for each frame: jitter x and y, then\n"
+    "  d4r-engine run IN OUT    upscales raw frames of 32-bit floats. IN, for each frame: jitter x and y, "
+    "then\n"
     "                           RGBA, motion and inverted depth planes. OUT: an RGBA plane for each";
 
 absl::StatusOr<Extent> ParseSize(const char* flag, const std::string& text) {
   const std::vector<std::string> sides = absl::StrSplit(text, 'x');
   Extent size;
-  if (sides.size() == 2 && absl::SimpleAtoi(sides[0], &size.width) && absl::SimpleAtoi(sides[1], &size.height)) {
+  if (sides.size() == 2 && absl::SimpleAtoi(sides[0], &size.width) &&
+      absl::SimpleAtoi(sides[1], &size.height)) {
     return size;
   }
   return absl::InvalidArgumentError(absl::StrCat(flag, " must be WIDTHxHEIGHT"));
@@ -52,9 +54,11 @@ absl::Status Main(const std::vector<std::string>& words) {
   std::filesystem::path data = absl::GetFlag(FLAGS_data);
   if (data.empty()) data = DefaultDataDir();
 
-  D4R_ASSIGN_OR_RETURN(const OpenedDevice opened, OpenDevice({absl::GetFlag(FLAGS_backend), data / "kernels",
-                                                              absl::GetFlag(FLAGS_target), absl::GetFlag(FLAGS_threads)}));
-  D4R_ASSIGN_OR_RETURN(const auto engine, LoadEngine(absl::GetFlag(FLAGS_engine), *opened.device, data / "weights"));
+  D4R_ASSIGN_OR_RETURN(const OpenedDevice opened,
+                       OpenDevice({absl::GetFlag(FLAGS_backend), data / "kernels",
+                                   absl::GetFlag(FLAGS_target), absl::GetFlag(FLAGS_threads)}));
+  D4R_ASSIGN_OR_RETURN(const auto engine,
+                       LoadEngine(absl::GetFlag(FLAGS_engine), *opened.device, data / "weights"));
   if (bench) return Bench(*opened.device, *engine, desc, absl::GetFlag(FLAGS_frames));
   return RunRawFrames(*opened.device, *engine, desc, words[1], words[2]);
 }
@@ -64,7 +68,9 @@ absl::Status Main(const std::vector<std::string>& words) {
 
 int main(int argc, char** argv) {
   absl::SetProgramUsageMessage(d4r::kUsage);
-  absl::SetFlagsUsageConfig({.contains_help_flags = [](absl::string_view file) { return file.find("tools/main") != absl::string_view::npos; }});
+  absl::SetFlagsUsageConfig({.contains_help_flags = [](absl::string_view file) {
+    return file.find("tools/main") != absl::string_view::npos;
+  }});
   const std::vector<char*> words = absl::ParseCommandLine(argc, argv);
   const absl::Status status = d4r::Main({words.begin() + 1, words.end()});
   if (!status.ok()) std::cerr << "d4r-engine: " << status.message() << '\n';

@@ -26,7 +26,8 @@ Float4 Texture(float u, float v, float variant) {
   const float slanted = u * (0.96F - 0.5F * variant) + v * (0.28F + 0.4F * variant);
   const bool line = Wrap(slanted, 11) < 1.6F;
   const bool check = (Wrap(u + 0.1F * v, 26 + 9 * variant) < 13) != (Wrap(v - 0.1F * u, 18) < 9);
-  const float shade = (check ? 0.55F : 0.12F) * (line ? 0.25F : 1) * (1 + 0.3F * std::sin(0.5F * v + 0.2F * u));
+  const float shade =
+      (check ? 0.55F : 0.12F) * (line ? 0.25F : 1) * (1 + 0.3F * std::sin(0.5F * v + 0.2F * u));
   return {shade * (1 + variant), shade * 0.8F, shade * (0.5F + 0.02F * Wrap(u, 40)), 0};
 }
 
@@ -46,8 +47,8 @@ Point Sample(const MovingScene& scene, float x, float y, int frame) {
   const float u = x * zoom(time) + 0.83F * time;
   const float v = y * zoom(time) + 0.31F * time;
   const float before = time - scene.speed;
-  return {Texture(u, v, variant), (u - 0.83F * before) / zoom(before) - x, (v - 0.31F * before) / zoom(before) - y,
-          0.01F};
+  return {Texture(u, v, variant), (u - 0.83F * before) / zoom(before) - x,
+          (v - 0.31F * before) / zoom(before) - y, 0.01F};
 }
 
 }  // namespace
@@ -75,10 +76,12 @@ std::vector<Float4> MovingScene::Reference(int frame) const {
     for (int x = 0; x < output.width; ++x) {
       Float4 sum = {};
       for (int tap = 0; tap < kTaps; ++tap) {
-        const Float4 color = Sample(*this, static_cast<float>(x) + (static_cast<float>(tap) + 0.5F) / kTaps,
-                                    static_cast<float>(y) + (static_cast<float>(tap * 7 % kTaps) + 0.5F) / kTaps, frame)
-                                 .color;
-        sum = {sum.x + color.x / kTaps, sum.y + color.y / kTaps, sum.z + color.z / kTaps, sum.w + color.w / kTaps};
+        const Float4 color =
+            Sample(*this, static_cast<float>(x) + (static_cast<float>(tap) + 0.5F) / kTaps,
+                   static_cast<float>(y) + (static_cast<float>(tap * 7 % kTaps) + 0.5F) / kTaps, frame)
+                .color;
+        sum = {sum.x + color.x / kTaps, sum.y + color.y / kTaps, sum.z + color.z / kTaps,
+               sum.w + color.w / kTaps};
       }
       picture.push_back(sum);
     }

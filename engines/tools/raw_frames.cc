@@ -6,21 +6,27 @@
 
 namespace d4r {
 
-absl::Status RunRawFrames(Device& device, Engine& engine, const ViewDesc& desc, const std::filesystem::path& input,
-                          const std::filesystem::path& output) {
+absl::Status RunRawFrames(Device& device, Engine& engine, const ViewDesc& desc,
+                          const std::filesystem::path& input, const std::filesystem::path& output) {
   using enum PixelFormat;
   constexpr size_t kJitterBytes = 2 * sizeof(float);
   D4R_ASSIGN_OR_RETURN(const auto view, engine.CreateView(desc));
-  const auto pitch = [](Extent size, PixelFormat format) { return static_cast<uint32_t>(size.width * BytesPerPixel(format)); };
-  const auto plane_bytes = [&](Extent size, PixelFormat format) { return size_t{pitch(size, format)} * size.height; };
+  const auto pitch = [](Extent size, PixelFormat format) {
+    return static_cast<uint32_t>(size.width * BytesPerPixel(format));
+  };
+  const auto plane_bytes = [&](Extent size, PixelFormat format) {
+    return size_t{pitch(size, format)} * size.height;
+  };
   const Extent render = desc.max_render;
-  std::vector<char> planes(plane_bytes(render, kRgba32F) + plane_bytes(render, kRg32F) + plane_bytes(render, kR32F));
+  std::vector<char> planes(plane_bytes(render, kRgba32F) + plane_bytes(render, kRg32F) +
+                           plane_bytes(render, kR32F));
 
   std::error_code error;
   const size_t input_bytes = std::filesystem::file_size(input, error);
   if (error) return absl::NotFoundError(absl::StrCat(input.string(), ": ", error.message()));
   if (input_bytes == 0 || input_bytes % (kJitterBytes + planes.size()) != 0) {
-    return absl::DataLossError(absl::StrCat(input.string(), ": not whole frames of ", kJitterBytes + planes.size(), " bytes"));
+    return absl::DataLossError(
+        absl::StrCat(input.string(), ": not whole frames of ", kJitterBytes + planes.size(), " bytes"));
   }
   D4R_ASSIGN_OR_RETURN(const auto picture, device.Allocate(plane_bytes(desc.output, kRgba32F)));
   D4R_ASSIGN_OR_RETURN(const auto stream, device.CreateStream());
@@ -28,7 +34,8 @@ absl::Status RunRawFrames(Device& device, Engine& engine, const ViewDesc& desc, 
   std::ofstream to(output, std::ios::binary);
   for (size_t done = 0; done < input_bytes; done += kJitterBytes + planes.size()) {
     Frame frame = {.output = {picture->address(), pitch(desc.output, kRgba32F), kRgba32F}, .render = render};
-    from.read(reinterpret_cast<char*>(frame.jitter.data()), kJitterBytes).read(planes.data(), std::ssize(planes));
+    from.read(reinterpret_cast<char*>(frame.jitter.data()), kJitterBytes)
+        .read(planes.data(), std::ssize(planes));
     if (!from) return absl::DataLossError(absl::StrCat(input.string(), ": cannot be read"));
     D4R_ASSIGN_OR_RETURN(const auto buffer, Upload(device, *stream, planes));
     frame.color = {buffer->address(), pitch(render, kRgba32F), kRgba32F};

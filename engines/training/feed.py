@@ -34,11 +34,15 @@ class Batch:
 class Feed:
     """Lanes start at different times, so every step has young and old histories."""
 
-    def __init__(self, pool: Sequences, random: np.random.Generator, lanes: int, unroll: int, steps: int) -> None:
+    def __init__(
+        self, pool: Sequences, random: np.random.Generator, lanes: int, unroll: int, steps: int
+    ) -> None:
         self._pool = pool
         count, frames = pool.jitter.shape[:2]
         plan = np.stack([self._plan_lane(random, count, frames, steps * unroll) for _ in range(lanes)], 1)
-        self._plan = torch.tensor(plan, dtype=torch.float, device=pool.jitter.device).unflatten(0, (steps, unroll))
+        self._plan = torch.tensor(plan, dtype=torch.float, device=pool.jitter.device).view(
+            steps, unroll, lanes, -1
+        )
         self._exposure = temporal.measure_exposure(pool.references[:, frames // 2])
 
     def _plan_lane(self, random: np.random.Generator, count: int, frames: int, length: int) -> np.ndarray:

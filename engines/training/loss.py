@@ -17,7 +17,9 @@ def display(linear: Tensor) -> Tensor:
     return (linear / (1 + linear) + 1e-5) ** (1 / 2.2)
 
 
-def frame_loss(encoded: Tensor, reference: Tensor, last_error: Tensor, continuous: Tensor) -> tuple[Tensor, Tensor]:
+def frame_loss(
+    encoded: Tensor, reference: Tensor, last_error: Tensor, continuous: Tensor
+) -> tuple[Tensor, Tensor]:
     """Returns the loss and the error, to be passed in again with the next frame."""
     linear = encoded.square()
     error = display(linear) - display(reference)

@@ -1,7 +1,9 @@
 """Muon for hidden matrices and Adam for the rest, over one flat vector.
 
-A step is a few dozen kernels whatever the number of layers, and reads nothing back, so a CUDA graph can hold it.
+A step is a few dozen kernels for any number of layers, and reads nothing back, so a CUDA graph can hold it.
 """
+
+import math
 
 import torch
 from torch import Tensor, nn
@@ -39,7 +41,11 @@ class FlatOptimizer:
         self.steps = self.values.new_zeros(())
 
         # Where each matrix element lies in one padded batch of wide matrices.
-        self._batch_shape = (len(matrices), max(min(p.shape) for p in matrices), max(max(p.shape) for p in matrices))
+        self._batch_shape = (
+            len(matrices),
+            max(min(p.shape) for p in matrices),
+            max(max(p.shape) for p in matrices),
+        )
         slots = torch.arange(torch.Size(self._batch_shape).numel()).view(self._batch_shape)
         places, scales = [], []
         for slot, p in zip(slots, matrices, strict=True):
@@ -65,10 +71,17 @@ class FlatOptimizer:
         update = orthogonalize(padded).view(-1)[self._places] * self._scales
         self.values[head] -= (update + WEIGHT_DECAY * self.values[head]) * (rate * MUON_RATE)
 
-        mean = self.momentum[tail].lerp_(gradient[tail], 0.1) / (1 - 0.9**self.steps)
-        variance = self.variance.lerp_(gradient[tail].square(), 0.01) / (1 - 0.99**self.steps)
+        mean = self.momentum[tail].lerp_(gradient[tail], 0.1) / (1 - (self.steps * math.log(0.9)).exp())
+        variance = self.variance.lerp_(gradient[tail].square(), 0.01) / (
+            1 - (self.steps * math.log(0.99)).exp()
+        )
         self.values[tail] -= mean / (variance.sqrt() + 1e-10) * (rate * ADAM_RATE)
 
     def state(self) -> dict[str, Tensor]:
         """The live tensors: copy into them to restore."""
-        return {"values": self.values, "momentum": self.momentum, "variance": self.variance, "steps": self.steps}
+        return {
+            "values": self.values,
+            "momentum": self.momentum,
+            "variance": self.variance,
+            "steps": self.steps,
+        }

@@ -91,7 +91,10 @@ def render_sequences(
     """References are `side` pixels square. Without `ratio`, each sequence draws its own."""
     ratios = [ratio or _draw_ratio(random) for _ in range(count)]
     still = [bool(random.random() < STILL_SHARE) for _ in range(count)]
-    rows = [(random.integers(2**31), s, round(side / r), round(side / r)) for s, r in zip(still, ratios, strict=True)]
+    rows = [
+        (random.integers(2**31), s, round(side / r), round(side / r))
+        for s, r in zip(still, ratios, strict=True)
+    ]
     table = torch.tensor(rows, dtype=torch.int32, device=device)
     shape = (count, frames, side, side)
     result = Sequences(

@@ -1,4 +1,4 @@
-"""One training step. On a GPU it is compiled and replayed from CUDA graphs: it is thousands of tiny kernels."""
+"""One training step. It is thousands of tiny kernels, so a GPU replays it from CUDA graphs."""
 
 import dataclasses
 import math

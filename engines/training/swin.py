@@ -32,7 +32,9 @@ def pad_to_multiple(x: Tensor, multiple: int, before: int = 0) -> Tensor:
         after = -(x.shape[axis] + before) % multiple
         if before or after:
             first, last = x.narrow(axis, 0, 1), x.narrow(axis, x.shape[axis] - 1, 1)
-            x = torch.cat([first.repeat_interleave(before, axis), x, last.repeat_interleave(after, axis)], axis)
+            x = torch.cat(
+                [first.repeat_interleave(before, axis), x, last.repeat_interleave(after, axis)], axis
+            )
     return x
 
 
@@ -98,7 +100,9 @@ class SwinBlock(nn.Module):
         layers = [self.query, self.key, self.value] if self.shape.query_key else [self.value]
         tokens = windows.reshape(-1, WINDOW**2, channels)
         projected = functional.linear(tokens, torch.cat([layer.weight for layer in layers]))
-        parts = projected.unflatten(2, (len(layers), self.shape.heads, HEAD_CHANNELS)).permute(2, 0, 3, 1, 4)
+        parts = projected.view(-1, WINDOW**2, len(layers), self.shape.heads, HEAD_CHANNELS).permute(
+            2, 0, 3, 1, 4
+        )
         shares = self.table()
         if self.shape.query_key:
             shares = (parts[0] @ parts[1].mT * HEAD_CHANNELS**-0.5 + shares).softmax(-1)
@@ -113,4 +117,4 @@ class SwinBlock(nn.Module):
         x = x + self.down(gelu(self.up(x)))
         if skip is None:
             return x
-        return skip + unfold(self.expand(x), 2)[:, : skip.shape[1], : skip.shape[2]]
+        return skip.add(unfold(self.expand(x), 2)[:, : skip.shape[1], : skip.shape[2]])

@@ -1,6 +1,6 @@
 """The stages around a network body, as kernels/reference/ states them, but batched and differentiable.
 
-Planes are [batch, rows, columns, channels]. Colour history is held by quad: [batch, rows, columns, 4 pixels, 4].
+Planes are [batch, rows, columns, channels]. Colour history is by quad: [batch, rows, columns, 4 pixels, 4].
 """
 
 from typing import NamedTuple
@@ -63,7 +63,8 @@ def unfold(x: Tensor, side: int) -> Tensor:
 def empty_history(batch: int, width: int, height: int, device: torch.device) -> History:
     rows, columns = 2 * -(-height // 4), 2 * -(-width // 4)
     return History(
-        torch.zeros(batch, rows, columns, 4, 4, device=device), torch.zeros(batch, rows, columns, 4, device=device)
+        torch.zeros(batch, rows, columns, 4, 4, device=device),
+        torch.zeros(batch, rows, columns, 4, device=device),
     )
 
 
@@ -87,7 +88,7 @@ def measure_exposure(color: Tensor) -> Tensor:
 
 def ingest(frame: Frame, gain: Tensor) -> Frame:
     """Encodes colour and depth and rounds them to halves. `gain` broadcasts over the colour."""
-    color, motion, depth = frame.samples.split([3, 2, 1], -1)
+    color, motion, depth = torch.split(frame.samples, [3, 2, 1], -1)
     encoded = torch.cat([color * gain, depth], -1).sqrt().clamp(max=LARGEST_ENCODED).half().float()
     return frame._replace(samples=torch.cat([encoded, motion], -1))
 
@@ -125,8 +126,12 @@ def _history_filter(fraction: Tensor) -> Tensor:
     f = fraction[..., None, None]
     tap = torch.arange(7, device=f.device) - torch.arange(2, device=f.device)[:, None]
     outward = (tap - 2.5).abs()
-    even = torch.where(outward < 1, 0.42, torch.where(outward < 2, -0.524, torch.where(outward < 3, 0.104, 0)))
-    odd = torch.where(outward < 1, 0.402, torch.where(outward < 2, -0.164, torch.where(outward < 3, 0.018, 0)))
+    even = torch.where(
+        outward < 1, 0.42, torch.where(outward < 2, -0.524, torch.where(outward < 3, 0.104, 0))
+    )
+    odd = torch.where(
+        outward < 1, 0.402, torch.where(outward < 2, -0.164, torch.where(outward < 3, 0.018, 0))
+    )
     linear = (tap == 2) * (1 - f) + (tap == 3) * f
     return linear + f * (1 - f) * (even + odd * (tap - 2.5).sign() * (2 * f - 1))
 

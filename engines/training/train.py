@@ -1,7 +1,7 @@
 """Trains engine K: python -m engines.training.train --out DIR
 
 Training goes in rounds. A round renders fresh scenes from (seed, round, rank), trains on them and saves
-DIR/checkpoint.safetensors and DIR/k.safetensors. Running the command again resumes after the last whole round.
+DIR/checkpoint.safetensors and DIR/k.safetensors. The same command resumes after the last whole round.
 Under torchrun each process renders its own scenes and gradients are averaged.
 """
 
@@ -42,17 +42,23 @@ class Recipe:
     round_steps: int = dataclasses.field(default=1000, metadata={"help": "steps between checkpoints"})
     sequences: int = dataclasses.field(default=768, metadata={"help": "rendered for each round"})
     frames: int = dataclasses.field(default=32, metadata={"help": "in a sequence"})
-    side: int = dataclasses.field(default=128, metadata={"help": "of a crop, in output pixels; a multiple of 4"})
+    side: int = dataclasses.field(
+        default=128, metadata={"help": "of a crop, in output pixels; a multiple of 4"}
+    )
     batch: int = dataclasses.field(default=32, metadata={"help": "crops in a step, for each process"})
     unroll: int = dataclasses.field(default=4, metadata={"help": "frames in a step"})
 
 
 def parse_arguments() -> tuple[argparse.Namespace, Recipe]:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--out", type=Path, required=True, help="folder for the checkpoint and the weights")
     parser.add_argument("--rounds", type=int, default=30, help="in all (default 30); sets the rate's decay")
     parser.add_argument("--minutes", type=float, help="pause after the first round that ends later than this")
-    parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda" if torch.cuda.is_available() else "cpu")
+    parser.add_argument(
+        "--device", choices=["cuda", "cpu"], default="cuda" if torch.cuda.is_available() else "cpu"
+    )
     for field in dataclasses.fields(Recipe):
         text = f"{field.metadata['help']} (default {field.default})"
         parser.add_argument("--" + field.name.replace("_", "-"), type=int, default=field.default, help=text)
@@ -95,7 +101,9 @@ def resume(path: Path, optimizer: FlatOptimizer, recipe: Recipe) -> None:
                 sys.exit(f"{path}: not a checkpoint of format {CHECKPOINT_VERSION}")
             for name, value in json.loads(notes["recipe"]).items():
                 if value != getattr(recipe, name):
-                    sys.exit(f"{path}: trained with --{name.replace('_', '-')} {value}; pass that, or another --out")
+                    sys.exit(
+                        f"{path}: trained with --{name.replace('_', '-')} {value}; pass that or a new --out"
+                    )
             for name, tensor in optimizer.state().items():
                 tensor.copy_(file.get_tensor(name))
     except SafetensorError as error:
@@ -125,7 +133,12 @@ def main() -> None:
         resume(checkpoint, optimizer, recipe)
     step, total = int(optimizer.steps), arguments.rounds * recipe.round_steps
     held_out = render_sequences(
-        np.random.default_rng(HELD_OUT_SEED), 2 * recipe.batch, min(recipe.frames, 16), recipe.side, device, ratio=2
+        np.random.default_rng(HELD_OUT_SEED),
+        2 * recipe.batch,
+        min(recipe.frames, 16),
+        recipe.side,
+        device,
+        ratio=2,
     )
 
     stepper = None
@@ -150,7 +163,9 @@ def main() -> None:
                 f"held-out PSNR {last_frame_psnr(model, held_out):.2f} dB"
             )
             sys.stdout.flush()
-        pause = torch.tensor(float(time.monotonic() - started > 60 * (arguments.minutes or np.inf)), device=device)
+        pause = torch.tensor(
+            float(time.monotonic() - started > 60 * (arguments.minutes or np.inf)), device=device
+        )
         if distributed.is_initialized():
             distributed.all_reduce(pause)
         if pause:

@@ -10,7 +10,8 @@
 namespace d4r {
 namespace {
 
-absl::StatusOr<std::unique_ptr<Device>> OpenBackend(const std::string& backend, const DeviceOptions& options) {
+absl::StatusOr<std::unique_ptr<Device>> OpenBackend(const std::string& backend,
+                                                    const DeviceOptions& options) {
   if (backend == "cpu") return MakeCpuDevice(options.cpu_threads);
   if (backend == "cuda") return cuda::OpenDevice(options.kernel_dir, options.target);
   if (backend == "hip") return absl::UnimplementedError("this release has no HIP back end");

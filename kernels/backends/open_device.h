@@ -11,7 +11,7 @@
 namespace d4r {
 
 struct DeviceOptions {
-  std::string backend = "auto";  // auto, hip, cuda or cpu
+  std::string backend = "auto";      // auto, hip, cuda or cpu
   std::filesystem::path kernel_dir;  // holds a folder of code objects per target
   std::string target;                // one of those folders; empty: the best that the chip runs
   int cpu_threads = 0;               // 0: every core that this process may use

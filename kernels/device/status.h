@@ -6,11 +6,11 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 
-#define D4R_RETURN_IF_ERROR(expression)                                \
-  do {                                                                 \
-    if (absl::Status d4r_status = (expression); !d4r_status.ok()) {    \
-      return d4r_status;                                               \
-    }                                                                  \
+#define D4R_RETURN_IF_ERROR(expression)                             \
+  do {                                                              \
+    if (absl::Status d4r_status = (expression); !d4r_status.ok()) { \
+      return d4r_status;                                            \
+    }                                                               \
   } while (false)
 
 #define D4R_CONCAT_INNER(a, b) a##b

@@ -14,7 +14,8 @@ D4R_KERNEL(alpha, kPatchColumns, 8)(const AlphaOp op) {
   const int top = isa::BlockIndex() / patches_across * kPixelPatch.height;
   isa::AwaitPreviousKernel();
   if (x >= size.width) return;
-  D4R_NO_UNROLL for (int y = top; y < Min(top + kPixelPatch.height, size.height); ++y) UpscaleAlphaPixel(op, x, y);
+  D4R_NO_UNROLL for (int y = top; y < Min(top + kPixelPatch.height, size.height); ++y)
+      UpscaleAlphaPixel(op, x, y);
 }
 
 }  // namespace d4r::gpu

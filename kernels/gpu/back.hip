@@ -23,19 +23,20 @@ struct Shared {
   QuadExchange exchange[tile::kGroupWaves];
 };
 
-// Takes the features from the exchange and leaves the controls there. The two sides' products overlap.
+// Takes the features from the exchange and leaves the controls there.
 D4R_DEVICE void PredictControls(const Weights& weights, const tile::Halves<kTokenChannels>& tokens, int half,
                                 QuadExchange& exchange) {
-  tile::Sums<kBackWide> wide[2];
+  tile::Halves<kBackWide> wide[2];
   D4R_UNROLL for (int side = 0; side < 2; ++side) {
-    Multiply(wide[side], tokens, weights.head[2 * half + side]);
-    MultiplyAdd(wide[side], exchange.LoadSide(side), weights.quad);
+    tile::Sums<kBackWide> sums;
+    const auto features = exchange.LoadSide(side);
+    Multiply(sums, tokens, weights.head[2 * half + side]);
+    MultiplyAdd(sums, features, weights.quad);
+    Await(sums);
+    wide[side] = BiasRelu(sums, weights.quad_bias);
   }
-  Await(wide[0], wide[1]);
   tile::Sums<kBackNarrow> narrow[2];
-  D4R_UNROLL for (int side = 0; side < 2; ++side) {
-    Multiply(narrow[side], BiasRelu(wide[side], weights.quad_bias), weights.hidden);
-  }
+  D4R_UNROLL for (int side = 0; side < 2; ++side) Multiply(narrow[side], wide[side], weights.hidden);
   Await(narrow[0], narrow[1]);
   tile::Sums<kQuadControls> controls[2];
   D4R_UNROLL for (int side = 0; side < 2; ++side) {
@@ -49,12 +50,13 @@ D4R_DEVICE void PredictControls(const Weights& weights, const tile::Halves<kToke
   exchange.StoreSides(Zip(Narrow(controls[0]), bias, bound), Zip(Narrow(controls[1]), bias, bound));
 }
 
-D4R_DEVICE void FinishQuad(const BackOp& op, int x, int y, const Neighborhood& near, const QuadHistory& warped,
-                           QuadExchange& exchange, float inverse_gain) {
+D4R_DEVICE void FinishQuad(const BackOp& op, int x, int y, const Neighborhood& near,
+                           const QuadHistory& warped, QuadExchange& exchange, float inverse_gain) {
   float control[kQuadControls];
   D4R_UNROLL for (int i = 0; i < kQuadControls; i += 8) {
     const tile::Chunk chunk = exchange.Get(i / 8);
-    D4R_UNROLL for (int j = 0; j < 8; ++j) control[i + j] = j % 2 == 0 ? isa::Low(chunk.pair[j / 2]) : isa::High(chunk.pair[j / 2]);
+    D4R_UNROLL for (int j = 0; j < 8; ++j) control[i + j] =
+        j % 2 == 0 ? isa::Low(chunk.pair[j / 2]) : isa::High(chunk.pair[j / 2]);
   }
   float pixels[4][4];
   ResolveQuad(op.sampling, near, warped, control, pixels);
@@ -68,6 +70,14 @@ D4R_DEVICE void FinishQuad(const BackOp& op, int x, int y, const Neighborhood& n
   WriteOutput(op, x, y, pixels, inverse_gain);
 }
 
+D4R_DEVICE void Prefetch(const BackOp& op, const TokenRow& row) {
+  isa::Prefetch(row.Token(op.tokens, tile::Lane() / 2) + tile::Lane() % 2 * 2);
+  D4R_UNROLL for (int half = 0; half < 2; ++half) {
+    isa::Prefetch(At<const Texel>(op.samples) + NearestIndex(op.sampling, row.quad_x(), row.quad_y(half)));
+    QuadHistory::Prefetch(op.warped, op.sampling.tokens, row.quad_x(), row.quad_y(half));
+  }
+}
+
 }  // namespace
 
 D4R_EXPORT(tile::LaunchInfo, back_launch) = Feed::Launch<Shared>();
@@ -78,22 +88,29 @@ D4R_KERNEL(back, Feed::kThreads, 4)(const BackOp op) {
   QuadExchange& exchange = shared.exchange[tile::WaveInGroup()];
   isa::AwaitPreviousKernel();
   const FrameState state = *At<const FrameState>(op.state);
-  if (state.repaired != 0 && isa::BlockIndex() == 0 && isa::ThreadIndex() == 0) ++*At<uint32_t>(op.repaired_frames);
+  if (state.repaired != 0 && isa::BlockIndex() == 0 && isa::ThreadIndex() == 0)
+    ++*At<uint32_t>(op.repaired_frames);
   const float inverse_gain = isa::Reciprocal(state.gain);
 
   Feed::ForEachItem(0, Area(TokenPatches(op.sampling.tokens)), [&](int patch) {
     const TokenRow row(op.sampling.tokens, patch);
+    Prefetch(op, TokenRow(op.sampling.tokens, patch + Feed::ItemStride()));
     D4R_NO_UNROLL for (int half = 0; half < 2; ++half) {
       const int x = row.quad_x();
       const int y = row.quad_y(half);
       const auto tokens = tile::LoadRows<kTokenChannels>(
           [&](int lane_row, int chunk) { return row.Token(op.tokens, tile::RowInWave(lane_row)) + chunk; });
-      const QuadHistory warped = QuadHistory::Load(op.warped, op.sampling.tokens, x, y);
-      const Neighborhood near(op.samples, op.sampling, x, y);
+      QuadHistory warped = QuadHistory::Load(op.warped, op.sampling.tokens, x, y);
+      Neighborhood near(op.samples, op.sampling, x, y);
       float features[kQuadFeatures];
       DescribeQuad(op.sampling, near, warped, features);
       exchange.Put(features);
       PredictControls(weights, tokens, half, exchange);
+      KeepPacked(near.taps);
+      KeepPacked(warped.rows[0].texel);
+      KeepPacked(warped.rows[1].texel);
+      KeepPacked(near.low);
+      KeepPacked(near.high);
       if (row.has_quad()) FinishQuad(op, x, y, near, warped, exchange, inverse_gain);
     }
   });

@@ -29,7 +29,8 @@ D4R_DEVICE float SumOverBlock(float value, float (&wave_sums)[tile::kWaveLanes])
 
 }  // namespace
 
-D4R_EXPORT(tile::LaunchInfo, exposure_launch) = {kThreads, isa::kLaunchSharedBytes<WaveSums>, 0, 0, tile::kFamily};
+D4R_EXPORT(tile::LaunchInfo, exposure_launch) = {kThreads, isa::kLaunchSharedBytes<WaveSums>, 0, 0,
+                                                 tile::kFamily};
 
 D4R_KERNEL(exposure, kThreads, 1)(const ExposureOp op) {
   auto& shared = isa::SharedMemory<WaveSums>();

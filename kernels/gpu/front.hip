@@ -20,7 +20,8 @@ struct Shared {
   QuadExchange exchange[tile::kGroupWaves];
 };
 
-D4R_DEVICE void PrepareQuad(const FrontOp& op, const TokenRow& row, int half, float history_scale, QuadExchange& exchange) {
+D4R_DEVICE void PrepareQuad(const FrontOp& op, const TokenRow& row, int half, float history_scale,
+                            QuadExchange& exchange) {
   const int x = row.quad_x();
   const int y = row.quad_y(half);
   const Neighborhood near(op.samples, op.sampling, x, y);
@@ -36,6 +37,16 @@ D4R_DEVICE void PrepareQuad(const FrontOp& op, const TokenRow& row, int half, fl
   exchange.Put(features);
 }
 
+// Most history is found near where it lies, if not by this wave then by a neighbour.
+D4R_DEVICE void Prefetch(const FrontOp& op, const TokenRow& row) {
+  D4R_UNROLL for (int half = 0; half < 2; ++half) {
+    const uint32_t nearest = NearestIndex(op.sampling, row.quad_x(), row.quad_y(half));
+    isa::Prefetch(At<const Texel>(op.samples) + nearest);
+    isa::Prefetch(At<const Motion>(op.vectors) + nearest);
+    QuadHistory::Prefetch(op.history, op.sampling.tokens, row.quad_x(), row.quad_y(half));
+  }
+}
+
 }  // namespace
 
 D4R_EXPORT(tile::LaunchInfo, front_launch) = Feed::Launch<Shared>();
@@ -49,6 +60,7 @@ D4R_KERNEL(front, Feed::kThreads, 4)(const FrontOp op) {
 
   Feed::ForEachItem(0, Area(TokenPatches(op.sampling.tokens)), [&](int patch) {
     const TokenRow row(op.sampling.tokens, patch);
+    Prefetch(op, TokenRow(op.sampling.tokens, patch + Feed::ItemStride()));
     auto embedded = Load(weights.embed_bias);
     D4R_NO_UNROLL for (int half = 0; half < 2; ++half) {
       PrepareQuad(op, row, half, history_scale, exchange);
@@ -67,7 +79,8 @@ D4R_KERNEL(front, Feed::kThreads, 4)(const FrontOp op) {
     }
     D4R_UNROLL for (int lane_row = 0; lane_row < tile::kLaneRows; ++lane_row) {
       const int token = tile::RowInWave(lane_row);
-      if (row.Has(token)) StoreRow(embedded, lane_row, [&](int chunk) { return row.Token(op.tokens, token) + chunk; });
+      if (row.Has(token))
+        StoreRow(embedded, lane_row, [&](int chunk) { return row.Token(op.tokens, token) + chunk; });
     }
   });
 }

@@ -21,7 +21,8 @@ D4R_DEVICE bool Holds(const Image& image, PixelFormat format) {
 // With the formats known there is no branch between the loads, so all are in flight at once.
 template <PixelFormat kColor, PixelFormat kMotion>
 D4R_DEVICE bool IngestIfFormatsAre(const IngestOp& op, int x, int top) {
-  if (!Holds(op.color, kColor) || !Holds(op.motion, kMotion) || !Holds(op.depth, PixelFormat::kR32F)) return false;
+  if (!Holds(op.color, kColor) || !Holds(op.motion, kMotion) || !Holds(op.depth, PixelFormat::kR32F))
+    return false;
   Float4 color[kRows];
   Float4 motion[kRows];
   float depth[kRows];

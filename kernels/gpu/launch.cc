@@ -10,10 +10,16 @@ namespace {
 
 Launch Plan(const ExposureOp& op) { return {KernelName("exposure"), &op, 1, false}; }
 Launch Plan(const IngestOp& op) { return {KernelName("ingest"), &op, Area(PixelPatches(op.render)), true}; }
-Launch Plan(const AlphaOp& op) { return {KernelName("alpha"), &op, Area(PixelPatches(op.sampling.output)), true}; }
-Launch Plan(const FrontOp& op) { return {KernelName("front"), &op, Area(TokenPatches(op.sampling.tokens)), true}; }
+Launch Plan(const AlphaOp& op) {
+  return {KernelName("alpha"), &op, Area(PixelPatches(op.sampling.output)), true};
+}
+Launch Plan(const FrontOp& op) {
+  return {KernelName("front"), &op, Area(TokenPatches(op.sampling.tokens)), true};
+}
 Launch Plan(const SwinOp& op) { return {KernelName(op.shape), &op, Area(WindowGrid(op)), true}; }
-Launch Plan(const BackOp& op) { return {KernelName("back"), &op, Area(TokenPatches(op.sampling.tokens)), true}; }
+Launch Plan(const BackOp& op) {
+  return {KernelName("back"), &op, Area(TokenPatches(op.sampling.tokens)), true};
+}
 
 KernelName NameFor(const FrontWeights& /*weights*/) { return KernelName("front"); }
 KernelName NameFor(const SwinWeights& weights) { return KernelName(weights.shape); }
@@ -25,8 +31,9 @@ KernelName::KernelName(std::string_view name) { name.copy(text_.data(), text_.si
 
 KernelName::KernelName(const SwinShape& shape) {
   const auto small = [](int value) { return static_cast<uint16_t>(value); };
-  std::snprintf(text_.data(), text_.size(), "swin_c%d_h%d_%s_m%d_e%d", small(shape.channels), small(shape.heads),
-                shape.attention == Attention::kQueryKey ? "qk" : "pos", small(shape.merge_from), small(shape.expand_to));
+  std::snprintf(text_.data(), text_.size(), "swin_c%d_h%d_%s_m%d_e%d", small(shape.channels),
+                small(shape.heads), shape.attention == Attention::kQueryKey ? "qk" : "pos",
+                small(shape.merge_from), small(shape.expand_to));
 }
 
 Launch PlanLaunch(const Op& op) {

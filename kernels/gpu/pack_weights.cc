@@ -36,14 +36,16 @@ class Packer {
   }
 
   void AddMatrix(const Linear& layer, Range inputs, Range outputs, float scale = 1) {
-    AddMatrix(inputs.count, outputs.count,
-              [&](int input, int output) { return scale * layer.at(outputs.first + output, inputs.first + input); });
+    AddMatrix(inputs.count, outputs.count, [&](int input, int output) {
+      return scale * layer.at(outputs.first + output, inputs.first + input);
+    });
   }
 
   void AddMatrix(const Linear& layer) { AddMatrix(layer, {0, layer.inputs}, {0, layer.outputs}); }
 
   void AddBias(const Linear& layer, Range outputs, float scale = 1) {
-    for (int i = 0; i < outputs.count; ++i) halves_.push_back(FloatToHalf(scale * layer.bias[outputs.first + i]));
+    for (int i = 0; i < outputs.count; ++i)
+      halves_.push_back(FloatToHalf(scale * layer.bias[outputs.first + i]));
   }
 
   void AddBias(const Linear& layer) { AddBias(layer, {0, layer.outputs}); }
@@ -55,7 +57,8 @@ class Packer {
       for (int left = 0; left < kWindowTokens; left += tile::kTileColumns) {
         for (int i = 0; i < tile::kWaveLanes * tile::kTileElements; ++i) {
           const tile::Place place = PlaceInTile(family_, i / tile::kTileElements, i % tile::kTileElements);
-          halves_.push_back(FloatToHalf(scale * table[(top + place.row) * kWindowTokens + left + place.column]));
+          halves_.push_back(
+              FloatToHalf(scale * table[(top + place.row) * kWindowTokens + left + place.column]));
         }
       }
     }
@@ -83,9 +86,11 @@ void PackHead(const SwinWeights& block, int head, Packer& packer) {
   packer.AddMatrix(channels, (query_key ? 3 : 1) * kHeadChannels, [&](int input, int column) {
     const int output = head * kHeadChannels + column % kHeadChannels;
     if (column < kHeadChannels) return block.value.at(output, input);
-    return column < 2 * kHeadChannels ? block.key.at(output, input) : query_scale * block.query.at(output, input);
+    return column < 2 * kHeadChannels ? block.key.at(output, input)
+                                      : query_scale * block.query.at(output, input);
   });
-  packer.AddTable(&block.table[head * kWindowTokens * kWindowTokens], query_key ? std::numbers::log2e_v<float> : 1);
+  packer.AddTable(&block.table[head * kWindowTokens * kWindowTokens],
+                  query_key ? std::numbers::log2e_v<float> : 1);
   packer.AddMatrix(block.out, {head * kHeadChannels, kHeadChannels}, {0, channels});
   packer.AddBias(block.out);
 }
@@ -134,9 +139,9 @@ absl::StatusOr<std::vector<std::byte>> PackWeights(const Network& network, const
   std::visit([&](const auto& weights) { Pack(weights, packer); }, network.kind);
   std::vector<std::byte> packed = packer.Finish();
   if (packed.size() != kernel.weight_bytes) {
-    return absl::FailedPreconditionError(absl::StrCat("kernel ", KernelFor(network).c_str(), " reads ",
-                                                      kernel.weight_bytes, " bytes of weights, not ", packed.size(),
-                                                      ": its code object is from another build"));
+    return absl::FailedPreconditionError(
+        absl::StrCat("kernel ", KernelFor(network).c_str(), " reads ", kernel.weight_bytes,
+                     " bytes of weights, not ", packed.size(), ": its code object is from another build"));
   }
   return packed;
 }

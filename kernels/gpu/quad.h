@@ -1,5 +1,5 @@
-// What the front and back kernels share. A lane works on one quad, a wave on the upper and then the lower quads
-// of 16 tokens; the features cross to the matrix unit's layout through shared memory.
+// What the front and back kernels share. A lane works on one quad, a wave on the upper and then the lower
+// quads of 16 tokens; the features cross to the matrix unit's layout through shared memory.
 #pragma once
 
 #include "kernels/gpu/texel.h"
@@ -40,6 +40,14 @@ struct QuadHistory {
     const int across = 2 * tokens.width;
     const TexelPair* pairs = At<const TexelPair>(planes.color) + (2 * y * across + x);
     return {{pairs[0], pairs[across]}, At<const Texel>(planes.memory)[y * across + x]};
+  }
+
+  D4R_DEVICE static void Prefetch(const HistoryPlanes& planes, Extent tokens, int x, int y) {
+    const int across = 2 * tokens.width;
+    const TexelPair* pairs = At<const TexelPair>(planes.color) + (2 * y * across + x);
+    isa::Prefetch(pairs);
+    isa::Prefetch(pairs + across);
+    isa::Prefetch(At<const Texel>(planes.memory) + (y * across + x));
   }
 
   D4R_DEVICE void Store(const HistoryPlanes& planes, Extent tokens, int x, int y) const {
@@ -89,6 +97,14 @@ struct Neighborhood {
   Texel low, high;
 };
 
+// The sample nearest to a quad, in a plane at render size.
+D4R_DEVICE uint32_t NearestIndex(const Sampling& sampling, int quad_x, int quad_y) {
+  const int x = FindNearestSample(quad_x, sampling.scale_x, sampling.jitter_x).index;
+  const int y = FindNearestSample(quad_y, sampling.scale_y, sampling.jitter_y).index;
+  return Clamp(y, 0, sampling.render.height - 1) * sampling.render.width +
+         Clamp(x, 0, sampling.render.width - 1);
+}
+
 // Between three values a step apart, `offset` (at most 1) before the middle one.
 D4R_DEVICE float Tent(float before, float middle, float after, float offset) {
   return middle + Max(offset, 0.F) * (before - middle) + Max(-offset, 0.F) * (after - middle);
@@ -108,7 +124,8 @@ D4R_DEVICE void DescribeQuad(const Sampling& sampling, const Neighborhood& near,
     const Texel pixel = warped.pixel(p);
     float along[3];
     D4R_UNROLL for (int row = 0; row < 3; ++row) {
-      along[row] = Tent(relative[3 * row], relative[3 * row + 1], relative[3 * row + 2], near.OffsetX(sampling, p % 2));
+      along[row] = Tent(relative[3 * row], relative[3 * row + 1], relative[3 * row + 2],
+                        near.OffsetX(sampling, p % 2));
     }
     features[9 + p] = 4 * Squash(LumaOf(pixel)) - 4 * center;
     features[13 + p] = features[9 + p] - Tent(along[0], along[1], along[2], near.OffsetY(sampling, p / 2));
@@ -142,16 +159,19 @@ class QuadExchange {
     isa::WaveBarrier();
     D4R_UNROLL for (int chunk = 0; chunk < kQuadFeatures / 8; ++chunk) {
       const float* f = features + 8 * chunk;
-      *Own(chunk) = {{isa::Pack(f[0], f[1]), isa::Pack(f[2], f[3]), isa::Pack(f[4], f[5]), isa::Pack(f[6], f[7])}};
+      *Own(chunk) = {
+          {isa::Pack(f[0], f[1]), isa::Pack(f[2], f[3]), isa::Pack(f[4], f[5]), isa::Pack(f[6], f[7])}};
     }
     isa::WaveBarrier();
   }
 
   D4R_DEVICE tile::Halves<kQuadFeatures> LoadSide(int side) {
-    return tile::LoadRows<kQuadFeatures>([&](int row, int chunk) { return Find(tile::RowInWave(row), side, chunk); });
+    return tile::LoadRows<kQuadFeatures>(
+        [&](int row, int chunk) { return Find(tile::RowInWave(row), side, chunk); });
   }
 
-  D4R_DEVICE void StoreSides(const tile::Halves<kQuadControls>& left, const tile::Halves<kQuadControls>& right) {
+  D4R_DEVICE void StoreSides(const tile::Halves<kQuadControls>& left,
+                             const tile::Halves<kQuadControls>& right) {
     isa::WaveBarrier();
     D4R_UNROLL for (int row = 0; row < tile::kLaneRows; ++row) {
       StoreRow(left, row, [&](int chunk) { return Find(tile::RowInWave(row), 0, 2 * chunk); });

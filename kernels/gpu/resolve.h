@@ -18,10 +18,12 @@ D4R_DEVICE void ResolveQuad(const Sampling& sampling, const Neighborhood& near, 
     const float color[3] = {near.taps[tap][0], near.taps[tap][1], near.taps[tap][2]};
     D4R_UNROLL for (int p = 0; p < 4; ++p) {
       const float dy = near.OffsetY(sampling, p / 2) + static_cast<float>(tap / 3 - 1);
-      const float u = Fma(narrow_x, near.OffsetX(sampling, p % 2) + static_cast<float>(tap % 3 - 1), shear * dy);
+      const float u =
+          Fma(narrow_x, near.OffsetX(sampling, p % 2) + static_cast<float>(tap % 3 - 1), shear * dy);
       const float v = narrow_y * dy;
       const float weight = isa::Exp2(-Fma(u, u, v * v));
-      D4R_UNROLL for (int c = 0; c < 3; ++c) current[p][c] = tap == 0 ? weight * color[c] : current[p][c] + weight * color[c];
+      D4R_UNROLL for (int c = 0; c < 3; ++c) current[p][c] =
+          tap == 0 ? weight * color[c] : current[p][c] + weight * color[c];
       current[p][3] = tap == 0 ? weight : current[p][3] + weight;
     }
   }
@@ -39,33 +41,41 @@ D4R_DEVICE void ResolveQuad(const Sampling& sampling, const Neighborhood& near, 
     const float new_share = (1 - old_share) * isa::Reciprocal(current[p][3]);
     D4R_UNROLL for (int c = 0; c < 3; ++c) {
       const float blend = current[p][c] * new_share + old[c] * old_share;
-      pixels[p][c] = Clamp(blend + 0.25F * control[9 + p] * Min(range[c], blend + 0.125F), 0.F, kLargestEncoded);
+      pixels[p][c] =
+          Clamp(blend + 0.25F * control[9 + p] * Min(range[c], blend + 0.125F), 0.F, kLargestEncoded);
     }
     pixels[p][3] = Min(fresh + kept, kLargestHistoryWeight);
   }
 }
 
-D4R_DEVICE void WriteOutput(const BackOp& op, int quad_x, int quad_y, const float (&pixels)[4][4], float inverse_gain) {
+D4R_DEVICE void WriteOutput(const BackOp& op, int quad_x, int quad_y, const float (&pixels)[4][4],
+                            float inverse_gain) {
   const Extent size = op.sampling.output;
   const int left = 2 * quad_x;
   const int top = 2 * quad_y;
   if (op.output.format == PixelFormat::kRgba16F && IsAligned(op.output, sizeof(TexelPair)) && op.alpha == 0 &&
       op.hdr != 0 && left + 1 < size.width && top + 1 < size.height) {
-    const auto decode = [&](const float(&p)[4]) {
-      const Texel linear = MakeTexel(p[0] * p[0] * inverse_gain, p[1] * p[1] * inverse_gain, p[2] * p[2] * inverse_gain, 1);
+    const auto decode = [&](const float (&p)[4]) {
+      const Texel linear =
+          MakeTexel(p[0] * p[0] * inverse_gain, p[1] * p[1] * inverse_gain, p[2] * p[2] * inverse_gain, 1);
       return Lower(linear, {Twice(kLargestHalf), Twice(kLargestHalf)});
     };
     At<TexelPair>(RowAddress(op.output, top))[quad_x] = {{decode(pixels[0]), decode(pixels[1])}};
     At<TexelPair>(RowAddress(op.output, top + 1))[quad_x] = {{decode(pixels[2]), decode(pixels[3])}};
     return;
   }
-  D4R_UNROLL for (int p = 0; p < 4; ++p) {
+  D4R_NO_UNROLL for (int p = 0; p < 4; ++p) {
     const int x = left + p % 2;
     const int y = top + p / 2;
     if (x >= size.width || y >= size.height) continue;
-    const auto decode = [&](float value) { return op.hdr != 0 ? value * value * inverse_gain : Min(value, 1.F); };
+    const auto decode = [&](int c) {
+      // Selected, not indexed: an index that is not constant would move the array out of registers.
+      const float value =
+          p < 2 ? (p == 0 ? pixels[0][c] : pixels[1][c]) : (p == 2 ? pixels[2][c] : pixels[3][c]);
+      return op.hdr != 0 ? value * value * inverse_gain : Min(value, 1.F);
+    };
     const float alpha = op.alpha == 0 ? 1 : HalfToFloat(At<const uint16_t>(op.alpha)[y * size.width + x]);
-    StorePixel(op.output, x, y, {decode(pixels[p][0]), decode(pixels[p][1]), decode(pixels[p][2]), alpha});
+    StorePixel(op.output, x, y, {decode(0), decode(1), decode(2), alpha});
   }
 }
 

@@ -1,5 +1,5 @@
-// One fused Swin block: a group takes a window from its first load to its last store, and only keys and values
-// pass through shared memory.
+// One fused Swin block: a group takes a window from its first load to its last store, and only keys and
+// values pass through shared memory.
 #pragma once
 
 #include "kernels/gpu/swin_parts.h"
@@ -38,6 +38,10 @@ class SwinBlock {
     Feed::ForEachItem(group, Area(windows), [&](int window) {
       const SwinBlock block(op, feed, window % windows.width, window / windows.width);
       Tokens x = block.LoadTokens();
+      if constexpr (Feed::kResident) {
+        const int next = Min(window + Feed::ItemStride(), Area(windows) - 1);
+        SwinBlock(op, feed, next % windows.width, next / windows.width).Prefetch();
+      }
       block.Attend(x, shared.exchange[group], group);
       block.Mlp(x);
       block.StoreTokens(x);
@@ -45,7 +49,8 @@ class SwinBlock {
   }
 
  private:
-  D4R_DEVICE SwinBlock(const SwinOp& op, const Feed& feed, int window_x, int window_y) : op_(op), feed_(feed) {
+  D4R_DEVICE SwinBlock(const SwinOp& op, const Feed& feed, int window_x, int window_y)
+      : op_(op), feed_(feed) {
     D4R_UNROLL for (int row = 0; row < kLaneRows; ++row) {
       const int token = tile::WaveInGroup() * tile::kWaveRows + tile::RowInWave(row);
       const int x = window_x * kWindowSide - op.shift + token % kWindowSide;
@@ -57,17 +62,30 @@ class SwinBlock {
   }
 
   D4R_DEVICE tile::Chunk* Own(int row) const {
-    return At<tile::Chunk>(op_.tokens) + (y_[row] * op_.grid.width + x_[row]) * (kChannels / 8);
+    return At<tile::Chunk>(op_.tokens) +
+           static_cast<uint32_t>((y_[row] * op_.grid.width + x_[row]) * (kChannels / 8));
   }
 
   D4R_DEVICE tile::Chunk* Child(int row, int child) const {
     const int x = Min(2 * x_[row] + child % 2, op_.finer_grid.width - 1);
     const int y = Min(2 * y_[row] + child / 2, op_.finer_grid.height - 1);
-    return At<tile::Chunk>(op_.finer) + (y * op_.finer_grid.width + x) * (kFiner / 8);
+    return At<tile::Chunk>(op_.finer) + static_cast<uint32_t>((y * op_.finer_grid.width + x) * (kFiner / 8));
   }
 
   D4R_DEVICE tile::Halves<kFiner> LoadChild(int child) const {
     return tile::LoadRows<kFiner>([&](int row, int chunk) { return Child(row, child) + chunk; });
+  }
+
+  // The lanes that share a row each take a part of it.
+  D4R_DEVICE void Prefetch() const {
+    const int part = tile::Lane() % 4;
+    D4R_UNROLL for (int row = 0; row < kLaneRows; ++row) {
+      if constexpr (kShape.merge_from == 0) isa::Prefetch(Own(row) + part * (kChannels / 32));
+      if constexpr (kShape.merge_from != 0 || kShape.expand_to != 0) {
+        D4R_UNROLL for (int chunk = 0; chunk < kFiner / 8; chunk += 4)
+            isa::Prefetch(Child(row, part) + chunk);
+      }
+    }
   }
 
   D4R_DEVICE Tokens LoadTokens() const {
@@ -80,7 +98,7 @@ class SwinBlock {
         const auto& part = feed_.template Take<typename Parts::Merge>(child);
         if (child == 0) x = Widen(Load(part.bias));
         MultiplyAdd(x, children[child], part.child);
-        if (child == 3 || !Feed::kResident) Await(x);
+        Await(x);
       }
       return x;
     }
@@ -96,14 +114,16 @@ class SwinBlock {
     return Narrow(x, [&](float value, int row) { return value * scale[row]; });
   }
 
-  D4R_DEVICE static tile::Halves<kHeadChannels> MixByPosition(const typename Parts::Head& part, const Exchange& exchange) {
+  D4R_DEVICE static tile::Halves<kHeadChannels> MixByPosition(const typename Parts::Head& part,
+                                                              const Exchange& exchange) {
     tile::Sums<kHeadChannels> mixed;
     Multiply(mixed, Load(part.table), exchange.values);
     Await(mixed);
     return Narrow(mixed);
   }
 
-  D4R_DEVICE static tile::Halves<kHeadChannels> MixByScores(const typename Parts::Head& part, const Exchange& exchange,
+  D4R_DEVICE static tile::Halves<kHeadChannels> MixByScores(const typename Parts::Head& part,
+                                                            const Exchange& exchange,
                                                             const tile::Halves<kHeadChannels>& queries) {
     auto scores = Widen(Load(part.table));
     MultiplyAdd(scores, queries, exchange.keys);
@@ -111,7 +131,8 @@ class SwinBlock {
     float top[kLaneRows];
     D4R_UNROLL for (float& value : top) value = -3e38F;
     ForEach(scores, [&](float score, int row) { top[row] = Max(top[row], score); });
-    D4R_UNROLL for (float& value : top) value = tile::CombineAcrossRow(value, [](float a, float b) { return Max(a, b); });
+    D4R_UNROLL for (float& value : top) value =
+        tile::CombineAcrossRow(value, [](float a, float b) { return Max(a, b); });
     float total[kLaneRows] = {};
     ForEach(scores, [&](float& score, int row) {
       score = isa::Exp2(score - top[row]);
@@ -152,7 +173,8 @@ class SwinBlock {
   // x (0.5 + c (0.41216 - 0.08108 |c|)) with c = clamp(x, -2, 2), from half of x, in four instructions.
   D4R_DEVICE static isa::Half2 GeluOfDouble(isa::Half2 half_x) {
     const isa::Half2 clamped = isa::Min(isa::Abs(half_x), isa::Pack(1, 1));
-    const isa::Half2 curve = isa::Fma(clamped, isa::Pack(-0.64864F, -0.64864F), isa::Pack(1.64864F, 1.64864F));
+    const isa::Half2 curve =
+        isa::Fma(clamped, isa::Pack(-0.64864F, -0.64864F), isa::Pack(1.64864F, 1.64864F));
     return isa::Fma(isa::Abs(half_x) * clamped, curve, half_x);
   }
 
@@ -165,7 +187,9 @@ class SwinBlock {
       Multiply(hidden, input, part.up);
       const auto bias = Load(part.up_bias);
       Await(hidden);
-      MultiplyAdd(x, Zip(Narrow(hidden), bias, [](isa::Half2 h, isa::Half2 b) { return GeluOfDouble(h + b); }), part.down);
+      MultiplyAdd(x,
+                  Zip(Narrow(hidden), bias, [](isa::Half2 h, isa::Half2 b) { return GeluOfDouble(h + b); }),
+                  part.down);
       Await(x);
     });
   }
@@ -177,8 +201,9 @@ class SwinBlock {
         if (inside_[row]) StoreRow(result, row, [&](int chunk) { return Own(row) + chunk; });
       }
     } else {
-      const tile::Halves<kFiner> skips[4] = {LoadChild(0), LoadChild(1), LoadChild(2), LoadChild(3)};
+      tile::Halves<kFiner> skips[4] = {LoadChild(0)};
       D4R_UNROLL for (int child = 0; child < 4; ++child) {
+        if (child < 3) skips[child + 1] = LoadChild(child + 1);
         const auto& part = feed_.template Take<typename Parts::Expand>(Parts::kFirstExpand + child);
         tile::Sums<kFiner> expanded;
         Multiply(expanded, result, part.child);
@@ -194,7 +219,8 @@ class SwinBlock {
     }
   }
 
-  // Unrolled only where a block runs the code many times: elsewhere fetching it would cost more than it saves.
+  // Unrolled only where a block runs the code many times: elsewhere fetching it would cost more than it
+  // saves.
   template <int kCount, typename Body>
   D4R_DEVICE static void Repeat(Body body) {
     if constexpr (Feed::kResident) {

@@ -12,7 +12,9 @@ struct SwinParts {
   static constexpr bool kQueryKey = kShape.attention == Attention::kQueryKey;
   static constexpr int kProjected = kQueryKey ? 3 * kHeadChannels : kHeadChannels;
   // Any valid width where the block neither merges nor expands.
-  static constexpr int kFiner = kShape.merge_from != 0 ? kShape.merge_from : kShape.expand_to != 0 ? kShape.expand_to : 32;
+  static constexpr int kFiner = kShape.merge_from != 0  ? kShape.merge_from
+                                : kShape.expand_to != 0 ? kShape.expand_to
+                                                        : 32;
 
   // A bias that a sum needs once is repeated in each of its parts, and taken from one.
   struct Merge {

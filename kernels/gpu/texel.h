@@ -31,10 +31,25 @@ D4R_DEVICE Texel operator+(Texel a, Texel b) { return {a.first + b.first, a.seco
 D4R_DEVICE Texel operator-(Texel a, Texel b) { return {a.first - b.first, a.second - b.second}; }
 D4R_DEVICE Texel operator*(Texel a, Texel b) { return {a.first * b.first, a.second * b.second}; }
 D4R_DEVICE Texel operator*(Texel a, Half2 scale) { return {a.first * scale, a.second * scale}; }
-D4R_DEVICE Texel Lower(Texel a, Texel b) { return {isa::Min(a.first, b.first), isa::Min(a.second, b.second)}; }
-D4R_DEVICE Texel Higher(Texel a, Texel b) { return {isa::Max(a.first, b.first), isa::Max(a.second, b.second)}; }
+D4R_DEVICE Texel Lower(Texel a, Texel b) {
+  return {isa::Min(a.first, b.first), isa::Min(a.second, b.second)};
+}
+D4R_DEVICE Texel Higher(Texel a, Texel b) {
+  return {isa::Max(a.first, b.first), isa::Max(a.second, b.second)};
+}
 D4R_DEVICE Texel AddScaled(Texel sum, Texel a, Half2 scale) {
   return {isa::Fma(a.first, scale, sum.first), isa::Fma(a.second, scale, sum.second)};
+}
+
+// Values widened before this point are widened again after it, rather than held in twice the registers.
+D4R_DEVICE void KeepPacked(Texel& texel) {
+  isa::Conceal(texel.first);
+  isa::Conceal(texel.second);
+}
+
+template <int kCount>
+D4R_DEVICE void KeepPacked(Texel (&texels)[kCount]) {
+  D4R_UNROLL for (Texel& texel : texels) KeepPacked(texel);
 }
 
 }  // namespace d4r::gpu

@@ -17,9 +17,10 @@ D4R_DEVICE Motion DilatedMotion(const FrontOp& op, const Neighborhood& near) {
   return At<const Motion>(op.vectors)[near.Index(op.sampling, (best & 3) - 1, (best >> 2 & 3) - 1)];
 }
 
-// Both pixels of a row share their filter, and aligned pairs of texels are loaded: the filter is widened by one
-// tap, which is zero at one end or the other.
-D4R_DEVICE void WarpColor(const FrontOp& op, int quad_x, int quad_y, Motion motion, float scale, TexelPair (&result)[2]) {
+// Both pixels of a row share their filter, and aligned pairs of texels are loaded: the filter is widened by
+// one tap, which is zero at one end or the other.
+D4R_DEVICE void WarpColor(const FrontOp& op, int quad_x, int quad_y, Motion motion, float scale,
+                          TexelPair (&result)[2]) {
   constexpr int kSpan = kHistoryTaps + 1;
   const int left = 2 * quad_x + static_cast<int>(Floor(motion.x)) - 2;
   const int top = 2 * quad_y + static_cast<int>(Floor(motion.y)) - 2;
@@ -55,7 +56,8 @@ D4R_DEVICE void WarpColor(const FrontOp& op, int quad_x, int quad_y, Motion moti
       if (row > 0) sum[1][x] = AddScaled(sum[1][x], filtered, Twice(down[row - 1]));
     }
     if (row >= 2 && row <= 4) {
-      const Texel third = {odd ? texels[5].first : texels[2].first, odd ? texels[5].second : texels[2].second};
+      const Texel third = {odd ? texels[5].first : texels[2].first,
+                           odd ? texels[5].second : texels[2].second};
       low = Lower(Lower(texels[3], texels[4]), row == 2 ? third : Lower(third, low));
       high = Higher(Higher(texels[3], texels[4]), row == 2 ? third : Higher(third, high));
     }
@@ -92,11 +94,13 @@ D4R_DEVICE Texel WarpMemory(const FrontOp& op, int quad_x, int quad_y, Motion mo
 }
 
 // All zeros where there is no history.
-D4R_DEVICE QuadHistory WarpQuad(const FrontOp& op, int quad_x, int quad_y, Motion motion, float scale, float depth) {
+D4R_DEVICE QuadHistory WarpQuad(const FrontOp& op, int quad_x, int quad_y, Motion motion, float scale,
+                                float depth) {
   const float was_x = static_cast<float>(2 * quad_x + 1) + motion.x;
   const float was_y = static_cast<float>(2 * quad_y + 1) + motion.y;
   QuadHistory warped = {};
-  if (op.reset == 0 && was_x >= 0 && was_y >= 0 && was_x <= static_cast<float>(4 * op.sampling.tokens.width) &&
+  if (op.reset == 0 && was_x >= 0 && was_y >= 0 &&
+      was_x <= static_cast<float>(4 * op.sampling.tokens.width) &&
       was_y <= static_cast<float>(4 * op.sampling.tokens.height)) {
     warped.memory = WarpMemory(op, quad_x, quad_y, motion, depth);
     WarpColor(op, quad_x, quad_y, motion, scale, warped.rows);

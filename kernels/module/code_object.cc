@@ -44,9 +44,12 @@ absl::StatusOr<std::string> ReadCodeObject(const std::filesystem::path& path) {
   std::memcpy(&header, bytes.data(), sizeof header);
   const auto section_fits = [&](const Elf64_Shdr& section) {
     // Vendors' own section types may describe memory that has no bytes in the file.
-    return section.sh_type == SHT_NOBITS || section.sh_type >= SHT_LOPROC || Fits(bytes, section.sh_offset, section.sh_size);
+    return section.sh_type == SHT_NOBITS || section.sh_type >= SHT_LOPROC ||
+           Fits(bytes, section.sh_offset, section.sh_size);
   };
-  const auto segment_fits = [&](const Elf64_Phdr& segment) { return Fits(bytes, segment.p_offset, segment.p_filesz); };
+  const auto segment_fits = [&](const Elf64_Phdr& segment) {
+    return Fits(bytes, segment.p_offset, segment.p_filesz);
+  };
   if (!TableFits<Elf64_Shdr>(bytes, header.e_shoff, header.e_shnum, section_fits) ||
       !TableFits<Elf64_Phdr>(bytes, header.e_phoff, header.e_phnum, segment_fits)) {
     return absl::DataLossError("cut short");

@@ -38,9 +38,11 @@ D4R_INLINE void UpscaleAlphaPixel(const AlphaOp& op, int x, int y) {
     const int nearest = Clamp(static_cast<int>(v), 0, sampling.render.height - 1) * sampling.render.width +
                         Clamp(static_cast<int>(u), 0, sampling.render.width - 1);
     const float* motion = At<const float>(op.vectors) + 2 * nearest;
-    const BilinearResult previous = SampleBilinear(
-        static_cast<float>(x) + motion[0], static_cast<float>(y) + motion[1], sampling.output,
-        [&](int i, int j) { return HalfToFloat(At<const uint16_t>(op.previous)[j * sampling.output.width + i]); });
+    const BilinearResult previous =
+        SampleBilinear(static_cast<float>(x) + motion[0], static_cast<float>(y) + motion[1], sampling.output,
+                       [&](int i, int j) {
+                         return HalfToFloat(At<const uint16_t>(op.previous)[j * sampling.output.width + i]);
+                       });
     alpha = Lerp(Clamp(previous.value, current.low, current.high), alpha, kCurrentShare);
   }
   At<uint16_t>(op.alpha)[y * sampling.output.width + x] = FloatToHalf(alpha);

@@ -22,7 +22,7 @@ D4R_INLINE T* At(DeviceAddress address) {
 #elif defined(__AMDGCN__)
   return (T*)reinterpret_cast<__attribute__((address_space(1))) T*>(address);
 #else
-  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<T*>(address);
 #endif
 }
 

@@ -14,7 +14,9 @@ namespace d4r {
 struct Linear {
   Linear() = default;
   Linear(int inputs, int outputs, bool has_bias = true)
-      : inputs(inputs), outputs(outputs), weight(static_cast<size_t>(inputs) * outputs),
+      : inputs(inputs),
+        outputs(outputs),
+        weight(static_cast<size_t>(inputs) * outputs),
         bias(has_bias ? outputs : 0) {}
 
   float at(int output, int input) const { return weight[static_cast<size_t>(output) * inputs + input]; }
@@ -30,10 +32,10 @@ struct SwinWeights {
   explicit SwinWeights(const SwinShape& shape);
 
   SwinShape shape;
-  Linear merge;               // empty unless the shape merges
-  Linear query, key;          // empty with position attention
-  Linear value, out;          // head after head
-  std::vector<float> table;   // [heads][query][key]
+  Linear merge;              // empty unless the shape merges
+  Linear query, key;         // empty with position attention
+  Linear value, out;         // head after head
+  std::vector<float> table;  // [heads][query][key]
   Linear up, down;
   Linear expand;  // empty unless the shape expands
 };

@@ -71,7 +71,8 @@ D4R_INLINE uint32_t ToRgb9E5(Float4 pixel) {
   const uint32_t rounded_top = BitCast<uint32_t>(Max(r, Max(g, b))) + (1U << 14);
   const int exponent = Max(static_cast<int>(rounded_top >> 23) - 111, 0);
   const float scale = PowerOfTwo(24 - exponent);
-  return static_cast<uint32_t>(Floor(r * scale + 0.5F)) | static_cast<uint32_t>(Floor(g * scale + 0.5F)) << 9 |
+  return static_cast<uint32_t>(Floor(r * scale + 0.5F)) |
+         static_cast<uint32_t>(Floor(g * scale + 0.5F)) << 9 |
          static_cast<uint32_t>(Floor(b * scale + 0.5F)) << 18 | static_cast<uint32_t>(exponent) << 27;
 }
 
@@ -114,7 +115,8 @@ D4R_INLINE Float4 LoadPixel(const Image& image, int x, int y) {
     case PixelFormat::kR11G11B10F:
       return {FromSmallFloat(word, 0, 11), FromSmallFloat(word, 11, 11), FromSmallFloat(word, 22, 10), 1};
     case PixelFormat::kRgb10A2:
-      return {FromUnorm(word, 0, 10), FromUnorm(word, 10, 10), FromUnorm(word, 20, 10), FromUnorm(word, 30, 2)};
+      return {FromUnorm(word, 0, 10), FromUnorm(word, 10, 10), FromUnorm(word, 20, 10),
+              FromUnorm(word, 30, 2)};
     case PixelFormat::kRgba8:
       return {FromUnorm(word, 0, 8), FromUnorm(word, 8, 8), FromUnorm(word, 16, 8), FromUnorm(word, 24, 8)};
     case PixelFormat::kBgra8:

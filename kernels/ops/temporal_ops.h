@@ -23,7 +23,7 @@ struct FrameState {
 struct Sampling {
   Extent render;
   Extent output;
-  Extent tokens;  // output / 4, rounded up; history planes cover whole tokens
+  Extent tokens;           // output / 4, rounded up; history planes cover whole tokens
   float scale_x, scale_y;  // render / output
   float jitter_x, jitter_y;
 };
@@ -108,8 +108,8 @@ struct BackOp {
   uint32_t hdr;
 };
 
-// Layer widths. Front: features -> hidden for each quad, then 4 x hidden -> token. Back: token and features ->
-// wide -> narrow -> controls for each quad.
+// Layer widths. Front: features -> hidden for each quad, then 4 x hidden -> token. Back: token and features
+// -> wide -> narrow -> controls for each quad.
 inline constexpr int kQuadFeatures = 32;
 inline constexpr int kFrontHidden = 32;
 inline constexpr int kTokenChannels = 32;

@@ -37,7 +37,8 @@ D4R_INLINE float ExposureSample(const ExposureOp& op, int place) {
 // Samples are capped at this multiple of their mean, black ones aside, so a few sparks cannot move the level.
 inline constexpr float kExposureSampleCap = 3;
 
-// `sum` and `squares` are over the capped samples. Their quotient is a mean that large dark areas barely move.
+// `sum` and `squares` are over the capped samples. Their quotient is a mean that large dark areas barely
+// move.
 D4R_INLINE FrameState ChooseExposure(const ExposureOp& op, float sum, float squares) {
   if (op.hdr == 0) return {1, 1, 1, 0};
   constexpr float kKey = 0.25F;
@@ -82,12 +83,14 @@ D4R_INLINE IngestedPixel Ingest(const IngestOp& op, float gain, Float4 color, fl
   bool repaired = false;
   const bool hdr = op.hdr != 0;
   const float nearness = Repair(op.depth_inverted != 0 ? depth : 1 - depth, repaired);
-  const Float4 sample = {Encode(Repair(color.x, repaired), gain, hdr), Encode(Repair(color.y, repaired), gain, hdr),
+  const Float4 sample = {Encode(Repair(color.x, repaired), gain, hdr),
+                         Encode(Repair(color.y, repaired), gain, hdr),
                          Encode(Repair(color.z, repaired), gain, hdr), Min(Sqrt(nearness), kLargestEncoded)};
   const float x = motion_x * op.motion_scale_x + op.motion_offset_x;
   const float y = motion_y * op.motion_scale_y + op.motion_offset_y;
   if (!IsFinite(x) || !IsFinite(y)) return {sample, 0, 0, true};
-  return {sample, Clamp(x, -kLargestMotion, kLargestMotion), Clamp(y, -kLargestMotion, kLargestMotion), repaired};
+  return {sample, Clamp(x, -kLargestMotion, kLargestMotion), Clamp(y, -kLargestMotion, kLargestMotion),
+          repaired};
 }
 
 D4R_INLINE IngestedPixel IngestPixel(const IngestOp& op, float gain, int x, int y) {
@@ -108,9 +111,9 @@ D4R_INLINE NearestSample FindNearestSample(int quad, float scale, float jitter) 
   return {static_cast<int>(index), index + 0.5F - position};
 }
 
-// The history filter, for taps -2 to 3 at fraction f, is the linear one plus f (1 - f) (even + odd (2 f - 1)).
-// These are a least-squares fit to an ideal shift up to 0.6 of the Nyquist rate, exact on ramps. History is
-// resampled every frame, so the blur of a 4-tap cubic would pile up.
+// The history filter, for taps -2 to 3 at fraction f, is the linear one plus f (1 - f) (even + odd (2 f -
+// 1)). These are a least-squares fit to an ideal shift up to 0.6 of the Nyquist rate, exact on ramps. History
+// is resampled every frame, so the blur of a 4-tap cubic would pile up.
 D4R_INLINE void HistoryFilter(float fraction, float (&weight)[kHistoryTaps]) {
   const float bulge = fraction * (1 - fraction);
   const float lean = 2 * fraction - 1;

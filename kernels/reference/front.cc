@@ -73,7 +73,8 @@ Vector WarpMemory(const Plane& memory, int quad_x, int quad_y, Motion motion, fl
   const float down = 0.5F * motion.y - top;
   Vector sum(4);
   for (int i = 0; i < 4; ++i) {
-    const Vector texel = memory.Load(quad_x + static_cast<int>(left) + i % 2, quad_y + static_cast<int>(top) + i / 2);
+    const Vector texel =
+        memory.Load(quad_x + static_cast<int>(left) + i % 2, quad_y + static_cast<int>(top) + i / 2);
     const float weight = (i % 2 == 0 ? 1 - across : across) * (i / 2 == 0 ? 1 - down : down);
     for (int c = 0; c < 4; ++c) sum[c] += weight * texel[c];
   }

@@ -16,7 +16,8 @@ struct Plane {
   Vector Load(int x, int y) const {
     const uint16_t* halves = Find(std::clamp(x, 0, size.width - 1), std::clamp(y, 0, size.height - 1));
     Vector values(channels);
-    std::transform(halves, halves + channels, values.begin(), [](uint16_t bits) { return HalfToFloat(bits); });
+    std::transform(halves, halves + channels, values.begin(),
+                   [](uint16_t bits) { return HalfToFloat(bits); });
     return values;
   }
 

@@ -59,7 +59,8 @@ Vector Features(const Neighborhood& near, const WarpedQuad& warped) {
     features.push_back(tap == 4 ? 2 * center - 1 : 4 * (Squash(LumaOf(near.taps[tap])) - center));
   }
   for (const Vector& pixel : warped.pixels) features.push_back(4 * (Squash(LumaOf(pixel)) - center));
-  for (int p = 0; p < 4; ++p) features.push_back(4 * (Squash(LumaOf(warped.pixels[p])) - BilinearTone(near, p)));
+  for (int p = 0; p < 4; ++p)
+    features.push_back(4 * (Squash(LumaOf(warped.pixels[p])) - BilinearTone(near, p)));
   for (const Vector& pixel : warped.pixels) features.push_back(0.25F * std::log2(pixel[3] + 0.0625F));
 
   Vector mean(3);
@@ -73,9 +74,10 @@ Vector Features(const Neighborhood& near, const WarpedQuad& warped) {
     range += near.high[c] - near.low[c];
   }
   const float contrast = 4 / (0.5F + LumaOf(near.high) + LumaOf(mean));
-  features.insert(features.end(),
-                  {contrast * (change[0] - change[2]), contrast * (change[1] - 0.5F * (change[0] + change[2])),
-                   contrast * outside, 2 * near.phase_x, 2 * near.phase_y, 1.5F * (near.scale_x + near.scale_y - 1)});
+  features.insert(
+      features.end(),
+      {contrast * (change[0] - change[2]), contrast * (change[1] - 0.5F * (change[0] + change[2])),
+       contrast * outside, 2 * near.phase_x, 2 * near.phase_y, 1.5F * (near.scale_x + near.scale_y - 1)});
   features.insert(features.end(), warped.memory.begin(), warped.memory.end());
   features.push_back(0.25F * contrast * range);
   return features;

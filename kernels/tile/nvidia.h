@@ -32,7 +32,8 @@ D4R_DEVICE Halves<kColumns> LoadRows(Find find) {
       D4R_UNROLL for (int i = 0; i < 4; ++i) rows.tile[2 * block + i / 2][i % 2 * 2 + row] = chunk.pair[i];
     }
     if constexpr (kColumns % 32 != 0) {
-      const auto rest = reinterpret_cast<const HalfChunk*>(find(row, kColumns / 8 - 2 + quarter / 2))[quarter % 2];
+      const auto rest =
+          reinterpret_cast<const HalfChunk*>(find(row, kColumns / 8 - 2 + quarter / 2))[quarter % 2];
       D4R_UNROLL for (int i = 0; i < 2; ++i) rows.tile[kColumns / 16 - 1][2 * i + row] = rest.pair[i];
     }
   }
@@ -50,7 +51,8 @@ D4R_DEVICE void StoreRow(const Halves<kColumns>& rows, int row, Find find) {
   }
   if constexpr (kColumns % 32 != 0) {
     const auto& last = rows.tile[kColumns / 16 - 1];
-    reinterpret_cast<HalfChunk*>(find(kColumns / 8 - 2 + quarter / 2))[quarter % 2] = {{last[row], last[2 + row]}};
+    reinterpret_cast<HalfChunk*>(find(kColumns / 8 - 2 + quarter / 2))[quarter % 2] = {
+        {last[row], last[2 + row]}};
   }
 }
 

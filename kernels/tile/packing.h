@@ -44,7 +44,7 @@ inline constexpr int kMatrixAlignment = 128;
 struct LaunchInfo {
   uint32_t threads;
   uint32_t shared_bytes;  // to pass at launch
-  uint32_t persistent;  // blocks loop over the items, so launch no more than fit the chip at once
+  uint32_t persistent;    // blocks loop over the items, so launch no more than fit the chip at once
   uint32_t weight_bytes;
   Family family;
 };

@@ -28,7 +28,7 @@ D4R_DEVICE Halves<kColumns> LoadRows(Find find) {
 
 template <int kColumns, typename Find>
 D4R_DEVICE void StoreRow(const Halves<kColumns>& rows, int /*row*/, Find find) {
-  D4R_UNROLL for (int t = 0; t < rows.kTiles; ++t) *find(2 * t + Lane() / 16) = BitCast<Chunk>(rows.tile[t]);
+  D4R_UNROLL for (int t = 0; t < rows.kTiles; ++t) * find(2 * t + Lane() / 16) = BitCast<Chunk>(rows.tile[t]);
 }
 
 // Rows k to k + 7 of one column.

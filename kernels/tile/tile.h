@@ -1,6 +1,7 @@
 // The tile layer: all that a kernel knows of the matrix unit. Each target's header supplies
 //
-//   StartProduct              behind Multiply and MultiplyAdd. All threads of a group call it together. It may
+//   StartProduct              behind Multiply and MultiplyAdd. All threads of a group call it together. It
+//   may
 //                             return before the result is there; until Await, leave `sums` and `left` alone.
 //   Await<n>(sums...)         waits for all but the n latest products, and names their results.
 //   StoreMatrix, StoreTransposed   make the group's rows the right side of a product, in shared memory,
@@ -26,12 +27,14 @@
 namespace d4r::tile {
 
 template <int kInner, int kColumns>
-D4R_DEVICE void Multiply(Sums<kColumns>& sums, const Halves<kInner>& left, const Matrix<kInner, kColumns>& right) {
+D4R_DEVICE void Multiply(Sums<kColumns>& sums, const Halves<kInner>& left,
+                         const Matrix<kInner, kColumns>& right) {
   StartProduct<false>(sums, left, right);
 }
 
 template <int kInner, int kColumns>
-D4R_DEVICE void MultiplyAdd(Sums<kColumns>& sums, const Halves<kInner>& left, const Matrix<kInner, kColumns>& right) {
+D4R_DEVICE void MultiplyAdd(Sums<kColumns>& sums, const Halves<kInner>& left,
+                            const Matrix<kInner, kColumns>& right) {
   StartProduct<true>(sums, left, right);
 }
 

@@ -62,8 +62,8 @@ struct alignas(kMatrixAlignment) StoredHalves {
   Chunk chunk[kGroupWaves][kColumns / kTileColumns][kWaveLanes];
 };
 
-D4R_DEVICE int Lane() { return isa::ThreadIndex() % kWaveLanes; }
-D4R_DEVICE int WaveInGroup() { return isa::ThreadIndex() / kWaveLanes % kGroupWaves; }
+D4R_DEVICE int Lane() { return isa::ThreadIndex() & (kWaveLanes - 1); }
+D4R_DEVICE int WaveInGroup() { return (isa::ThreadIndex() & (kGroupThreads - 1)) / kWaveLanes; }
 D4R_DEVICE int GroupInBlock() { return isa::Uniform(isa::ThreadIndex() / kGroupThreads); }
 
 }  // namespace d4r::tile

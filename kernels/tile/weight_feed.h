@@ -1,5 +1,6 @@
 // Brings a kernel's weights to where the target's products can read them. The weights are *parts*, one after
-// another in order of use: `Parts` has kCount, kLargest and Offset(index), whose last value is the total size.
+// another in order of use: `Parts` has kCount, kLargest and Offset(index), whose last value is the total
+// size.
 #pragma once
 
 #include "kernels/tile/tile.h"
@@ -35,7 +36,9 @@ class WeightFeed {
   // Two slots: one in use, one on its way.
   static constexpr int kSlots = kResident ? Parts::kCount : 2;
   struct Storage {
-    alignas(kMatrixAlignment) uint8_t bytes[kResident ? kBytes : kFeeding == Feeding::kStreamed ? kSlots * Parts::kLargest : 1];
+    alignas(kMatrixAlignment) uint8_t bytes[kResident                        ? kBytes
+                                            : kFeeding == Feeding::kStreamed ? kSlots * Parts::kLargest
+                                                                             : 1];
     uint64_t arrival[kSlots];
   };
 
@@ -47,7 +50,8 @@ class WeightFeed {
   // The whole block calls this together.
   D4R_DEVICE WeightFeed(Storage& storage, DeviceAddress weights) : storage_(storage), weights_(weights) {
     if constexpr (kFeeding != Feeding::kDirect) {
-      D4R_UNROLL for (int i = 0; i < kSlots; ++i) StartFirstCopy(Slot(i), Source(i), Size(i), storage_.arrival[i]);
+      D4R_UNROLL for (int i = 0; i < kSlots; ++i)
+          StartFirstCopy(Slot(i), Source(i), Size(i), storage_.arrival[i]);
       EndFirstCopies();
     }
   }
@@ -57,7 +61,8 @@ class WeightFeed {
   D4R_DEVICE static void ForEachItem(int group, int count, Work work) {
     if constexpr (kResident) {
       // Groups of one block take items far apart, so that a last, partial round spreads over the chip.
-      for (int item = group * isa::BlockCount() + isa::BlockIndex(); item < count; item += ItemStride()) work(item);
+      for (int item = group * isa::BlockCount() + isa::BlockIndex(); item < count; item += ItemStride())
+        work(item);
     } else {
       work(isa::BlockIndex());
     }

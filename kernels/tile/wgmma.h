@@ -11,9 +11,7 @@ inline constexpr int kMaxGroupsPerBlock = 8;
 
 template <typename Tiles>
 D4R_DEVICE void PinAll(Tiles& tiles) {
-  D4R_UNROLL for (auto& tile : tiles.tile) {
-    D4R_UNROLL for (auto& element : tile) isa::Pin(element);
-  }
+  D4R_UNROLL for (auto& tile : tiles.tile) { D4R_UNROLL for (auto& element : tile) isa::Pin(element); }
 }
 
 // One step of 16 along the inner dimension, for the columns from kFirst on.
@@ -21,7 +19,8 @@ template <bool kAccumulate, int kFirst, int kColumns>
 D4R_DEVICE void StartColumns(Sums<kColumns>& sums, const Half2 (&left)[4], uint32_t start) {
   constexpr int kLeft = kColumns - kFirst;
   constexpr int kWidth = kLeft <= 64 || kLeft == 96 ? kLeft : 64;
-  // In units of 16 bytes: the address; from bit 16 the step to the next 8 rows; from bit 32, to the next 8 columns.
+  // In units of 16 bytes: the address; from bit 16 the step to the next 8 rows; from bit 32, to the next 8
+  // columns.
   const uint64_t descriptor = uint64_t{8} << 32 | (start + (kFirst + (kColumns << 16)));
   isa::Wgmma<kWidth, kAccumulate>(sums.tile + kFirst / kTileColumns, left, descriptor);
   if constexpr (kWidth < kLeft) StartColumns<kAccumulate, kFirst + kWidth>(sums, left, start);
@@ -30,7 +29,7 @@ D4R_DEVICE void StartColumns(Sums<kColumns>& sums, const Half2 (&left)[4], uint3
 template <bool kAccumulate, int kInner, int kColumns>
 D4R_DEVICE void StartProduct(Sums<kColumns>& sums, const Halves<kInner>& left,
                              const Matrix<kInner, kColumns>& right) {
-  const uint32_t start = (isa::SharedOffset(&right) & 0x3ffff) / 16;
+  const uint32_t start = isa::SharedOffset(&right) / 16;  // without clusters, it fits the field
   PinAll(left);
   isa::WgmmaFence();
   StartColumns<kAccumulate, 0>(sums, left.tile[0], start);
@@ -48,7 +47,8 @@ D4R_DEVICE void Await(Results&... results) {
 
 template <int kColumns>
 D4R_DEVICE void StoreMatrix(Matrix<kGroupRows, kColumns>& matrix, const Halves<kColumns>& rows) {
-  const int first = MatrixIndex(WaveInGroup() * kWaveRows + Lane() / 8 % 2 * 8, Lane() / 16 * 8 + Lane() % 8, kColumns);
+  const int first =
+      MatrixIndex(WaveInGroup() * kWaveRows + Lane() / 8 % 2 * 8, Lane() / 16 * 8 + Lane() % 8, kColumns);
   D4R_UNROLL for (int t = 0; t < rows.kTiles; ++t) {
     isa::StoreBlocks<true>(&matrix.halves[first + MatrixIndex(0, 16 * t, kColumns)], rows.tile[t]);
   }

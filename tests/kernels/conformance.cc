@@ -27,12 +27,14 @@ void ExpectNear(const std::string& name, const std::vector<float>& got, const st
   size_t first = 0;
   float worst = 0;
   for (size_t i = 0; i < got.size(); ++i) {
-    const float share = std::abs(got[i] - wanted[i]) / (tolerance.absolute + tolerance.relative * std::abs(wanted[i]));
+    const float share =
+        std::abs(got[i] - wanted[i]) / (tolerance.absolute + tolerance.relative * std::abs(wanted[i]));
     worst = std::max(worst, share);
     if (!(share <= 1) && wrong++ == 0) first = i;
   }
-  EXPECT_EQ(wrong, 0U) << name << ": of " << got.size() << " values, the first wrong one is number " << first << ": "
-                       << got[first] << " for " << wanted[first] << "; the worst is " << worst << " tolerances off";
+  EXPECT_EQ(wrong, 0U) << name << ": of " << got.size() << " values, the first wrong one is number " << first
+                       << ": " << got[first] << " for " << wanted[first] << "; the worst is " << worst
+                       << " tolerances off";
 }
 
 }  // namespace
@@ -40,11 +42,12 @@ void ExpectNear(const std::string& name, const std::vector<float>& got, const st
 Network ConformanceTest::RandomNetwork(Network network) {
   const auto* block = std::get_if<SwinWeights>(&network.kind);
   const bool tables_are_scores = block != nullptr && block->shape.attention == Attention::kQueryKey;
-  network.ForEachTensor([&](const std::string& name, const std::vector<int>& shape, std::vector<float>& values) {
-    float reach = shape.size() == 1 ? 0.5F : std::sqrt(3.F / static_cast<float>(shape.back()));
-    if (name == "table" && tables_are_scores) reach = 3;
-    for (float& value : values) value = HalfToFloat(FloatToHalf(Uniform(-reach, reach)));
-  });
+  network.ForEachTensor(
+      [&](const std::string& name, const std::vector<int>& shape, std::vector<float>& values) {
+        float reach = shape.size() == 1 ? 0.5F : std::sqrt(3.F / static_cast<float>(shape.back()));
+        if (name == "table" && tables_are_scores) reach = 3;
+        for (float& value : values) value = HalfToFloat(FloatToHalf(Uniform(-reach, reach)));
+      });
   return network;
 }
 
@@ -77,8 +80,10 @@ ConformanceTest::Buffers ConformanceTest::RunOn(Device& device, const std::funct
   Buffers after;
   for (const auto& [name, buffer] : buffers) {
     const auto guarded = Check(Download<uint8_t>(device, *stream, *buffer));
-    EXPECT_EQ(std::count(guarded.begin(), guarded.begin() + kGuardBytes, kGuard), kGuardBytes) << "before " << name;
-    EXPECT_EQ(std::count(guarded.end() - kGuardBytes, guarded.end(), kGuard), kGuardBytes) << "after " << name;
+    EXPECT_EQ(std::count(guarded.begin(), guarded.begin() + kGuardBytes, kGuard), kGuardBytes)
+        << "before " << name;
+    EXPECT_EQ(std::count(guarded.end() - kGuardBytes, guarded.end(), kGuard), kGuardBytes)
+        << "after " << name;
     after[name].assign(guarded.begin() + kGuardBytes, guarded.end() - kGuardBytes);
   }
   return after;
@@ -94,8 +99,8 @@ void ConformanceTest::RunOnBoth(const std::function<Op(Addresses&)>& make_op, co
 
 void ConformanceTest::ExpectHalvesNear(const std::string& name, Tolerance tolerance) {
   const auto widen = [](uint16_t bits) { return HalfToFloat(bits); };
-  ExpectNear(name, AsFloats<uint16_t>(on_device_.at(name), widen), AsFloats<uint16_t>(on_reference_.at(name), widen),
-             tolerance);
+  ExpectNear(name, AsFloats<uint16_t>(on_device_.at(name), widen),
+             AsFloats<uint16_t>(on_reference_.at(name), widen), tolerance);
 }
 
 void ConformanceTest::ExpectFloatsNear(const std::string& name, Tolerance tolerance) {
@@ -108,7 +113,8 @@ void ConformanceTest::ExpectImageNear(const std::string& name, const HostImage& 
     HostImage image = layout;
     image.bytes = buffers.at(name);
     std::vector<float> values;
-    for (const Float4& pixel : image.Pixels()) values.insert(values.end(), {pixel.x, pixel.y, pixel.z, pixel.w});
+    for (const Float4& pixel : image.Pixels())
+      values.insert(values.end(), {pixel.x, pixel.y, pixel.z, pixel.w});
     return values;
   };
   ExpectNear(name, channels(on_device_), channels(on_reference_), tolerance);

@@ -59,7 +59,7 @@ class ConformanceTest : public DeviceTest {
 
   Buffers RunOn(Device& device, const std::function<Op(Addresses&)>& make_op, const Network* network) const;
 
-  std::mt19937 random_{7};  // NOLINT(bugprone-random-generator-seed): tests repeat
+  std::mt19937 random_{7};
   Buffers before_, on_device_, on_reference_;
 };
 

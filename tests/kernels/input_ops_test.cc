@@ -11,21 +11,24 @@ using enum PixelFormat;
 
 class InputConformance : public ConformanceTest {
  protected:
-  HostImage SetImage(const std::string& name, Extent size, PixelFormat format, int padding, float low, float high,
-                     bool with_bad_values = false) {
+  HostImage SetImage(const std::string& name, Extent size, PixelFormat format, int padding, float low,
+                     float high, bool with_bad_values = false) {
     constexpr float kInfinity = std::numeric_limits<float>::infinity();
     HostImage image(size, format, padding);
     for (int i = 0; i < size.width * size.height; ++i) {
       Float4 pixel = {Uniform(low, high), Uniform(low, high), Uniform(low, high), Uniform(0, 1)};
-      if (with_bad_values && Uniform(0, 1) < 0.05F) pixel.x = std::array{NAN, kInfinity, -kInfinity, -2.F, 65504.F}[i % 5];
+      if (with_bad_values && Uniform(0, 1) < 0.05F)
+        pixel.x = std::array{NAN, kInfinity, -kInfinity, -2.F, 65504.F}[i % 5];
       image.Set(i % size.width, i / size.width, pixel);
     }
     Set(name, image.bytes);
     return image;
   }
 
-  void CompareIngest(std::array<PixelFormat, 3> formats, int padding, Extent render, Extent motion_size, bool bad) {
-    SCOPED_TRACE(testing::Message() << "colour format " << static_cast<int>(formats[0]) << ", padding " << padding);
+  void CompareIngest(std::array<PixelFormat, 3> formats, int padding, Extent render, Extent motion_size,
+                     bool bad) {
+    SCOPED_TRACE(testing::Message() << "colour format " << static_cast<int>(formats[0]) << ", padding "
+                                    << padding);
     const HostImage color = SetImage("color", render, formats[0], padding, 0, 3, bad);
     const HostImage depth = SetImage("depth", render, formats[1], padding, 0, 1, bad);
     const HostImage motion = SetImage("motion", motion_size, formats[2], padding, -9, 9, bad);
@@ -50,7 +53,8 @@ TEST_P(InputConformance, Exposure) {
       Set("state", std::vector{FrameState{5, 5, 1, 1}});
       Set("exposure", std::vector{stated});
       RunOnBoth([&](Addresses& at) {
-        return Op{ExposureOp{color.At(at["color"]), {at["exposure"], 4, kR32F}, at["state"], render, 0, 2, 3, 1, 0}};
+        return Op{ExposureOp{
+            color.At(at["color"]), {at["exposure"], 4, kR32F}, at["state"], render, 0, 2, 3, 1, 0}};
       });
       const auto got = OnDevice<FrameState>("state");
       const auto wanted = OnReference<FrameState>("state");
@@ -63,10 +67,10 @@ TEST_P(InputConformance, Exposure) {
 }
 
 TEST_P(InputConformance, IngestsEveryFormatAtAnyPitch) {
-  const std::array<PixelFormat, 3> sets[] = {
-      {kRgba16F, kR32F, kRg16F},   {kRgba16F, kR32F, kRg32F},       {kRgba32F, kR32F, kRg32F},
-      {kR11G11B10F, kR32F, kRg16F}, {kRgb10A2, kR16Unorm, kRgba16F}, {kRgba8, kR24UnormX8, kRgba32F},
-      {kBgra8, kR16F, kRg16F},     {kRgb9E5, kR32F, kRg32F}};
+  const std::array<PixelFormat, 3> sets[] = {{kRgba16F, kR32F, kRg16F},       {kRgba16F, kR32F, kRg32F},
+                                             {kRgba32F, kR32F, kRg32F},       {kR11G11B10F, kR32F, kRg16F},
+                                             {kRgb10A2, kR16Unorm, kRgba16F}, {kRgba8, kR24UnormX8, kRgba32F},
+                                             {kBgra8, kR16F, kRg16F},         {kRgb9E5, kR32F, kRg32F}};
   for (const auto& formats : sets) {
     for (const int padding : {0, 3}) CompareIngest(formats, padding, {131, 6}, {131, 6}, false);
   }
@@ -77,7 +81,9 @@ TEST_P(InputConformance, IngestRepairsBadValues) {
   CompareIngest({kRgba32F, kR32F, kRg32F}, 16, {37, 21}, {37, 21}, true);
 }
 
-TEST_P(InputConformance, IngestsMotionAtOutputSize) { CompareIngest({kRgba16F, kR32F, kRg16F}, 0, {20, 9}, {33, 17}, false); }
+TEST_P(InputConformance, IngestsMotionAtOutputSize) {
+  CompareIngest({kRgba16F, kR32F, kRg16F}, 0, {20, 9}, {33, 17}, false);
+}
 
 TEST_P(InputConformance, Alpha) {
   const Sampling sampling = MakeSampling({77, 7}, {133, 13}, 0.3F, -0.2F);

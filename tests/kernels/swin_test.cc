@@ -16,8 +16,11 @@ class SwinConformance : public ConformanceTest {
     SetHalves("finer", finer.width * finer.height * std::max({shape.merge_from, shape.expand_to, 1}), draw);
     SetHalves("tokens", grid.width * grid.height * shape.channels, draw);
     if (shape.merge_from != 0) Poison("tokens", 2 * grid.width * grid.height * shape.channels);
-    RunOnBoth([&](Addresses& at) { return Op{SwinOp{at["weights"], at["tokens"], at["finer"], grid, finer, shift, shape}}; },
-              &network);
+    RunOnBoth(
+        [&](Addresses& at) {
+          return Op{SwinOp{at["weights"], at["tokens"], at["finer"], grid, finer, shift, shape}};
+        },
+        &network);
     ExpectHalvesNear(shape.expand_to != 0 ? "finer" : "tokens", {0.015F, 0.004F});
   }
 
@@ -28,7 +31,8 @@ class SwinConformance : public ConformanceTest {
     Compare(shape, {19, 13}, 4);
     if (!modelled) Compare(shape, {8, 9}, 7);
     // More windows than a large GPU has groups.
-    if (device_->info().is_gpu && shape.channels <= 64) Compare(shape, {shape.channels == 32 ? 259 : 203, 200}, 0);
+    if (device_->info().is_gpu && shape.channels <= 64)
+      Compare(shape, {shape.channels == 32 ? 259 : 203, 200}, 0);
   }
 };
 

@@ -9,9 +9,9 @@ using enum PixelFormat;
 class TemporalConformance : public ConformanceTest {
  protected:
   std::vector<Sampling> Samplings() const {
-    std::vector<Sampling> samplings = {MakeSampling({1, 1}, {2, 2}, 0.1F, -0.4F), MakeSampling({7, 5}, {13, 9}, -0.5F, 0.5F),
-                                       MakeSampling({23, 7}, {70, 21}, 0.31F, 0.2F),
-                                       MakeSampling({66, 35}, {66, 35}, -0.27F, 0.44F)};
+    std::vector<Sampling> samplings = {
+        MakeSampling({1, 1}, {2, 2}, 0.1F, -0.4F), MakeSampling({7, 5}, {13, 9}, -0.5F, 0.5F),
+        MakeSampling({23, 7}, {70, 21}, 0.31F, 0.2F), MakeSampling({66, 35}, {66, 35}, -0.27F, 0.44F)};
     // More patches than a large GPU has groups.
     if (device_->info().is_gpu) samplings.push_back(MakeSampling({640, 360}, {1280, 720}, 0.125F, -0.3F));
     return samplings;
@@ -23,8 +23,10 @@ class TemporalConformance : public ConformanceTest {
     // Few depths, so that ties are common.
     SetHalves("samples", 4 * sampling.render.width * sampling.render.height,
               [&](int i) { return i % 4 == 3 ? Floor(Uniform(1, 5)) / 8 : Uniform(0, 1.5F); });
-    SetHalves(history + " color", 64 * Tokens(sampling), [&](int i) { return i % 4 == 3 ? Uniform(0.5F, 3) : Uniform(0, 1.5F); });
-    SetHalves(history + " memory", 16 * Tokens(sampling), [&](int i) { return i % 4 == 3 ? Uniform(0.3F, 0.6F) : Uniform(-1, 1); });
+    SetHalves(history + " color", 64 * Tokens(sampling),
+              [&](int i) { return i % 4 == 3 ? Uniform(0.5F, 3) : Uniform(0, 1.5F); });
+    SetHalves(history + " memory", 16 * Tokens(sampling),
+              [&](int i) { return i % 4 == 3 ? Uniform(0.3F, 0.6F) : Uniform(-1, 1); });
   }
 
   void PoisonPlanes(const Sampling& sampling, const std::string& history) {
@@ -32,7 +34,9 @@ class TemporalConformance : public ConformanceTest {
     Poison(history + " memory", 32 * Tokens(sampling));
   }
 
-  static HistoryPlanes Planes(Addresses& at, const std::string& name) { return {at[name + " color"], at[name + " memory"]}; }
+  static HistoryPlanes Planes(Addresses& at, const std::string& name) {
+    return {at[name + " color"], at[name + " memory"]};
+  }
 
   void CompareFront(const Sampling& sampling, bool reset) {
     SCOPED_TRACE(testing::Message() << "output width " << sampling.output.width);
@@ -45,30 +49,37 @@ class TemporalConformance : public ConformanceTest {
     Set("state", std::vector{FrameState{1, 1, 1.25F, 0}});
     PoisonPlanes(sampling, "warped");
     Poison("tokens", 2 * kTokenChannels * Tokens(sampling));
-    RunOnBoth([&](Addresses& at) {
-      return Op{FrontOp{at["weights"], at["state"], at["samples"], at["vectors"], Planes(at, "history"),
-                        Planes(at, "warped"), at["tokens"], sampling, reset}};
-    }, &network);
+    RunOnBoth(
+        [&](Addresses& at) {
+          return Op{FrontOp{at["weights"], at["state"], at["samples"], at["vectors"], Planes(at, "history"),
+                            Planes(at, "warped"), at["tokens"], sampling, reset}};
+        },
+        &network);
     ExpectHalvesNear("warped color", {0.004F, 0.004F});
     ExpectHalvesNear("warped memory", {0.008F, 0});
     ExpectHalvesNear("tokens", {0.015F, 0.004F});
   }
 
   void CompareBack(const Sampling& sampling, const HostImage& output, bool alpha, float output_precision) {
-    SCOPED_TRACE(testing::Message() << "output width " << sampling.output.width << ", format " << static_cast<int>(output.format));
+    SCOPED_TRACE(testing::Message() << "output width " << sampling.output.width << ", format "
+                                    << static_cast<int>(output.format));
     const Network network = RandomNetwork({BackWeights()});
     SetInputs(sampling, "warped");
-    SetHalves("tokens", kTokenChannels * Tokens(sampling), [&](int /*index*/) { return Uniform(-1.7F, 1.7F); });
-    SetHalves("alpha", sampling.output.width * sampling.output.height, [&](int /*index*/) { return Uniform(0, 1) < 0.5F ? 0.F : 1.F; });
+    SetHalves("tokens", kTokenChannels * Tokens(sampling),
+              [&](int /*index*/) { return Uniform(-1.7F, 1.7F); });
+    SetHalves("alpha", sampling.output.width * sampling.output.height,
+              [&](int /*index*/) { return Uniform(0, 1) < 0.5F ? 0.F : 1.F; });
     Set("state", std::vector{FrameState{1, 4, 1, alpha ? 1U : 0U}});
     Set("repaired", std::vector<uint32_t>{41});
     Set("output", output.bytes);
     PoisonPlanes(sampling, "history");
-    RunOnBoth([&](Addresses& at) {
-      return Op{BackOp{at["weights"], at["state"], at["samples"], Planes(at, "warped"), at["tokens"],
-                       alpha ? at["alpha"] : 0, Planes(at, "history"), output.At(at["output"]), at["repaired"],
-                       sampling, output.format == kBgra8 ? 0U : 1U}};
-    }, &network);
+    RunOnBoth(
+        [&](Addresses& at) {
+          return Op{BackOp{at["weights"], at["state"], at["samples"], Planes(at, "warped"), at["tokens"],
+                           alpha ? at["alpha"] : 0, Planes(at, "history"), output.At(at["output"]),
+                           at["repaired"], sampling, output.format == kBgra8 ? 0U : 1U}};
+        },
+        &network);
     // Random controls make far steeper filters than trained ones do, which magnify the rounding of halves.
     ExpectHalvesNear("history color", {0.015F, 0.03F});
     ExpectHalvesNear("history memory", {0.005F, 0});
@@ -92,7 +103,8 @@ TEST_P(TemporalConformance, Back) {
 TEST_P(TemporalConformance, BackWritesEveryFormatAtAnyPitch) {
   const Sampling sampling = Samplings()[1];
   for (const PixelFormat format : {kRgba16F, kRgba32F, kR11G11B10F, kRgb10A2, kRgba8, kBgra8, kRgb9E5}) {
-    for (const int padding : {0, 5}) CompareBack(sampling, {sampling.output, format, padding}, padding != 0, 0.02F);
+    for (const int padding : {0, 5})
+      CompareBack(sampling, {sampling.output, format, padding}, padding != 0, 0.02F);
   }
 }
 

@@ -14,7 +14,8 @@ namespace {
 absl::StatusOr<std::unique_ptr<Device>> Open(const std::string& name) {
   if (name.starts_with("cpu_")) return MakeCpuDevice(0, name.substr(name.find('_') + 1));
   if (name.starts_with("model_")) return model::OpenDevice(DefaultDataDir() / "lib" / (name + ".so"));
-  D4R_ASSIGN_OR_RETURN(OpenedDevice opened, OpenDevice({.backend = name, .kernel_dir = DefaultDataDir() / "kernels"}));
+  D4R_ASSIGN_OR_RETURN(OpenedDevice opened,
+                       OpenDevice({.backend = name, .kernel_dir = DefaultDataDir() / "kernels"}));
   return std::move(opened.device);
 }
 
@@ -34,7 +35,8 @@ void DeviceTest::SetUp() {
   static auto& devices = *new std::map<std::string, absl::StatusOr<std::unique_ptr<Device>>>;
   if (!devices.contains(GetParam())) devices.emplace(GetParam(), Open(GetParam()));
   const auto& device = devices.at(GetParam());
-  const bool has_gpu_and_code = std::filesystem::exists("/dev/nvidiactl") && !absl::IsNotFound(device.status());
+  const bool has_gpu_and_code =
+      std::filesystem::exists("/dev/nvidiactl") && !absl::IsNotFound(device.status());
   if (GetParam() == "cuda" && !device.ok() && !has_gpu_and_code) GTEST_SKIP() << device.status().message();
   ASSERT_TRUE(device.ok()) << device.status();
   device_ = device->get();

@@ -66,8 +66,8 @@ class ViewK final : public EngineView {
       const Block& block = kBlocks[i];
       const Level& own = levels_[block.level];
       const Level finer = block.level > 0 ? levels_[block.level - 1] : Level();
-      runner.Run(SwinOp{weights_[i + 1]->address(), own.tokens, finer.tokens, own.grid, finer.grid, block.shift,
-                        block.shape});
+      runner.Run(SwinOp{weights_[i + 1]->address(), own.tokens, finer.tokens, own.grid, finer.grid,
+                        block.shift, block.shape});
     }
     temporal_->RunBack(runner, frame, weights_.back()->address(), levels_[0].tokens);
     return runner.status();

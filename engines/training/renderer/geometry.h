@@ -62,7 +62,9 @@ D4R_TRACE float ToUnit(uint32_t bits) { return static_cast<float>(bits >> 8) * 0
 
 // 0 to 1, for a cell of the integer grid.
 D4R_TRACE float Hash(float x, float y) {
-  const auto wrap = [](float value) { return static_cast<uint32_t>(static_cast<int>(fminf(fmaxf(value, -1e9F), 1e9F))); };
+  const auto wrap = [](float value) {
+    return static_cast<uint32_t>(static_cast<int>(fminf(fmaxf(value, -1e9F), 1e9F)));
+  };
   return ToUnit(Scramble(wrap(x) * 0x9E3779B1U + wrap(y) * 0x85EBCA77U + 1));
 }
 

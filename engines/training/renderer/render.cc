@@ -83,7 +83,8 @@ extern "C" int Render(const Job* job) {
     if (frame % job->frames == 0) Draw(*job, frame / job->frames);
     Moment moment = {.scene = job->scenes[frame / job->frames]};
     for (int object = 0; object < kObjects; ++object) Place(*job, frame, object, moment);
-    for (int i = 0; i < job->side * job->side; ++i) RenderPixel(*job, moment, frame, i % job->side, i / job->side);
+    for (int i = 0; i < job->side * job->side; ++i)
+      RenderPixel(*job, moment, frame, i % job->side, i / job->side);
   }
   return 0;
 #endif

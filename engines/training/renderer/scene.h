@@ -55,7 +55,9 @@ class Dice {
   D4R_TRACE float Sometimes(float probability, float low, float high) {
     return Chance(probability) ? LogUniform(low, high) : 0;
   }
-  D4R_TRACE Vec Box(float low, float high) { return {Uniform(low, high), Uniform(low, high), Uniform(low, high)}; }
+  D4R_TRACE Vec Box(float low, float high) {
+    return {Uniform(low, high), Uniform(low, high), Uniform(low, high)};
+  }
   // Roughly normal, with variance 1.
   D4R_TRACE Vec Bell() {
     const Vec first = Box(-1.22F, 1.22F);

@@ -35,10 +35,12 @@ D4R_TRACE void HitBox(const Object& object, int index, Vec from, Vec direction, 
   const Vec enter = middle - reach;
   const Vec leave = middle + reach;
   const float distance = fmaxf(enter.x, fmaxf(enter.y, enter.z));
-  if (distance < kNearestHit || distance > fminf(fminf(leave.x, leave.y), fminf(leave.z, hit.distance))) return;
+  if (distance < kNearestHit || distance > fminf(fminf(leave.x, leave.y), fminf(leave.z, hit.distance)))
+    return;
   const Vec point = from + direction * distance;
-  if (object.shape == Shape::kCutout && Evaluate(object.holes, point.x * object.hole_frequency,
-                                                 point.y * object.hole_frequency, object.hole_variant) < 0.5F) {
+  if (object.shape == Shape::kCutout &&
+      Evaluate(object.holes, point.x * object.hole_frequency, point.y * object.hole_frequency,
+               object.hole_variant) < 0.5F) {
     return;
   }
   Vec normal = {0, 0, -copysignf(1, direction.z)};
@@ -64,7 +66,8 @@ D4R_TRACE Hit Trace(const Moment& moment, Vec from, Vec direction, bool with_par
     if (!object.has_vectors && !with_particles) continue;
     if (object.shape != Shape::kSphere) {
       HitBox(object, i, pose.ToLocal(offset), pose.ToLocal(direction), hit);
-    } else if (const float distance = -along - sqrtf(inside); distance > kNearestHit && distance < hit.distance) {
+    } else if (const float distance = -along - sqrtf(inside);
+               distance > kNearestHit && distance < hit.distance) {
       const Vec point = pose.ToLocal(offset + direction * distance);
       hit = {distance, i, point, Unit(point)};
     }
@@ -81,7 +84,8 @@ struct Shading {
 D4R_TRACE Shading Shade(const Moment& moment, Vec from, Vec direction, const Hit& hit, bool with_shadow) {
   const Scene& scene = moment.scene;
   if (hit.object < 0) {
-    return {.radiance = scene.sky * (1.3F - 0.6F * direction.y + 0.5F * Noise(9 * direction.x, 20 * direction.y))};
+    return {.radiance =
+                scene.sky * (1.3F - 0.6F * direction.y + 0.5F * Noise(9 * direction.x, 20 * direction.y))};
   }
   const Material& material = scene.objects[hit.object].material;
   const float u = (fabsf(hit.normal.x) > 0.999F ? hit.point.z : hit.point.x) * material.frequency;
@@ -106,7 +110,8 @@ D4R_TRACE Shading Shade(const Moment& moment, Vec from, Vec direction, const Hit
   float lit = Dot(face, to_sun) > 0 ? fmaxf(Dot(normal, to_sun), 0) : 0;
   if (with_shadow && lit > 0 && Trace(moment, point + face * 2e-3F, to_sun, false).object > 0) lit = 0;
   const Vec sun = scene.sun * (lit * (1 + scene.sun_flicker * sinf(0.7F * moment.time)));
-  const float ambient = (0.45F + 0.25F * normal.y) * (0.4F + Noise(2 * hit.point.x + hit.point.z, 2 * hit.point.y));
+  const float ambient =
+      (0.45F + 0.25F * normal.y) * (0.4F + Noise(2 * hit.point.x + hit.point.z, 2 * hit.point.y));
   const float highlight = powf(fmaxf(Dot(normal, Unit(to_sun - direction)), 1e-6F), material.shininess);
   const Vec glow = {material.glow, material.glow, material.glow};
   return {albedo * (scene.sky * ambient + sun + glow) + sun * (material.gloss * highlight), normal,
@@ -142,7 +147,8 @@ D4R_TRACE Vec ReferencePixel(const Moment& moment, int x, int y, int taps) {
     for (int column = 0; column < taps; ++column) {
       const float across = (static_cast<float>(column * taps + row) + 0.5F) / count;
       const float down = (static_cast<float>(row * taps + taps - 1 - column) + 0.5F) / count;
-      sum = sum + Radiance(moment, CameraRay(moment, static_cast<float>(x) + across, static_cast<float>(y) + down));
+      sum = sum +
+            Radiance(moment, CameraRay(moment, static_cast<float>(x) + across, static_cast<float>(y) + down));
     }
   }
   return sum * (1 / count);

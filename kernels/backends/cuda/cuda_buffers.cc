@@ -43,7 +43,8 @@ class CudaBuffer final : public Buffer {
 
 BufferOrError WrapHost(const Context& context, void* memory, size_t bytes, Undo undo) {
   DeviceAddress address = 0;
-  D4R_RETURN_IF_ERROR(context.Check(context->MemHostGetDevicePointer(&address, memory, 0), "map host memory"));
+  D4R_RETURN_IF_ERROR(
+      context.Check(context->MemHostGetDevicePointer(&address, memory, 0), "map host memory"));
   return std::make_unique<CudaBuffer>(address, bytes, memory, std::move(undo));
 }
 
@@ -51,7 +52,8 @@ BufferOrError WrapHost(const Context& context, void* memory, size_t bytes, Undo 
 
 BufferOrError Allocate(const Context& context, size_t bytes) {
   DeviceAddress address = 0;
-  D4R_RETURN_IF_ERROR(context.Check(context->MemAlloc(&address, std::max<size_t>(bytes, 1)), "allocate GPU memory"));
+  D4R_RETURN_IF_ERROR(
+      context.Check(context->MemAlloc(&address, std::max<size_t>(bytes, 1)), "allocate GPU memory"));
   Undo undo;
   undo.Add([=] { context->MemFree(address); });
   return std::make_unique<CudaBuffer>(address, bytes, nullptr, std::move(undo));
@@ -59,8 +61,8 @@ BufferOrError Allocate(const Context& context, size_t bytes) {
 
 BufferOrError AllocateHost(const Context& context, size_t bytes) {
   void* memory = nullptr;
-  D4R_RETURN_IF_ERROR(context.Check(context->MemHostAlloc(&memory, std::max<size_t>(bytes, 1), kMapIntoDevice),
-                                    "allocate pinned memory"));
+  D4R_RETURN_IF_ERROR(context.Check(
+      context->MemHostAlloc(&memory, std::max<size_t>(bytes, 1), kMapIntoDevice), "allocate pinned memory"));
   std::memset(memory, 0, bytes);
   Undo undo;
   undo.Add([=] { context->MemFreeHost(memory); });
@@ -68,7 +70,8 @@ BufferOrError AllocateHost(const Context& context, size_t bytes) {
 }
 
 BufferOrError MapHost(const Context& context, void* memory, size_t bytes) {
-  D4R_RETURN_IF_ERROR(context.Check(context->MemHostRegister(memory, bytes, kMapIntoDevice), "pin host memory"));
+  D4R_RETURN_IF_ERROR(
+      context.Check(context->MemHostRegister(memory, bytes, kMapIntoDevice), "pin host memory"));
   Undo undo;
   undo.Add([=] { context->MemHostUnregister(memory); });
   return WrapHost(context, memory, bytes, std::move(undo));
@@ -77,8 +80,9 @@ BufferOrError MapHost(const Context& context, void* memory, size_t bytes) {
 BufferOrError ImportFromCuda(const Context& context, int descriptor, size_t bytes) {
   Undo undo;
   uint64_t memory = 0;
-  D4R_RETURN_IF_ERROR(context.Check(context->MemImportFromShareableHandle(&memory, descriptor, kPosixDescriptor),
-                                    "import the descriptor as GPU memory"));
+  D4R_RETURN_IF_ERROR(
+      context.Check(context->MemImportFromShareableHandle(&memory, descriptor, kPosixDescriptor),
+                    "import the descriptor as GPU memory"));
   undo.Add([=] { context->MemRelease(memory); });
   DeviceAddress address = 0;
   const char* const mapping = "map the GPU memory (the size must be that of the whole allocation)";
@@ -87,7 +91,8 @@ BufferOrError ImportFromCuda(const Context& context, int descriptor, size_t byte
   D4R_RETURN_IF_ERROR(context.Check(context->MemMap(address, bytes, 0, memory, 0), mapping));
   undo.Add([=] { context->MemUnmap(address, bytes); });
   const AccessDesc access = {.device = context.device};
-  D4R_RETURN_IF_ERROR(context.Check(context->MemSetAccess(address, bytes, &access, 1), "reach the GPU memory"));
+  D4R_RETURN_IF_ERROR(
+      context.Check(context->MemSetAccess(address, bytes, &access, 1), "reach the GPU memory"));
   return std::make_unique<CudaBuffer>(address, bytes, nullptr, std::move(undo));
 }
 
@@ -105,8 +110,8 @@ BufferOrError ImportFromVulkan(const Context& context, int descriptor, size_t by
   undo.Add([=] { context->DestroyExternalMemory(memory); });
   const ExternalBufferDesc whole = {.bytes = bytes};
   DeviceAddress address = 0;
-  D4R_RETURN_IF_ERROR(
-      context.Check(context->ExternalMemoryGetMappedBuffer(&address, memory, &whole), "map the Vulkan memory"));
+  D4R_RETURN_IF_ERROR(context.Check(context->ExternalMemoryGetMappedBuffer(&address, memory, &whole),
+                                    "map the Vulkan memory"));
   undo.Add([=] { context->MemFree(address); });
   return std::make_unique<CudaBuffer>(address, bytes, nullptr, std::move(undo));
 }

@@ -10,6 +10,7 @@
 namespace d4r::cuda {
 
 // `target` names a folder of `kernel_dir`; empty: the best one there that the chip runs.
-absl::StatusOr<std::unique_ptr<Device>> OpenDevice(const std::filesystem::path& kernel_dir, const std::string& target);
+absl::StatusOr<std::unique_ptr<Device>> OpenDevice(const std::filesystem::path& kernel_dir,
+                                                   const std::string& target);
 
 }  // namespace d4r::cuda

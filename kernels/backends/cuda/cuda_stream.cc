@@ -15,7 +15,8 @@ class CudaEvent final : public Event {
 
   absl::StatusOr<float> MillisecondsSince(const Event& start) const override {
     float milliseconds = 0;
-    const Result result = gpu_->EventElapsedTime(&milliseconds, static_cast<const CudaEvent&>(start).event_, event_);
+    const Result result =
+        gpu_->EventElapsedTime(&milliseconds, static_cast<const CudaEvent&>(start).event_, event_);
     D4R_RETURN_IF_ERROR(gpu_.Check(result, "read an event's time"));
     return milliseconds;
   }
@@ -39,7 +40,8 @@ class CudaStream final : public Stream {
   absl::Status Run(const Op& op) override {
     gpu::Launch launch = gpu::PlanLaunch(op);
     D4R_ASSIGN_OR_RETURN(const Kernel* kernel, kernels_.Find(launch.kernel));
-    const auto blocks = static_cast<unsigned>(gpu::CountBlocks(kernel->info, launch.items, kernel->resident_blocks));
+    const auto blocks =
+        static_cast<unsigned>(gpu::CountBlocks(kernel->info, launch.items, kernel->resident_blocks));
     LaunchAttribute overlap = {kProgrammaticSerialization, {1}};
     const LaunchConfig config = {.grid = {blocks, 1, 1},
                                  .block = {kernel->info.threads, 1, 1},
@@ -47,16 +49,18 @@ class CudaStream final : public Stream {
                                  .stream = stream_,
                                  .attributes = &overlap,
                                  .attribute_count = launch.overlaps && kernel->can_overlap ? 1U : 0U};
-    return gpu_.Check(gpu_->LaunchKernelEx(&config, kernel->function, &launch.argument, nullptr), "launch a kernel");
+    return gpu_.Check(gpu_->LaunchKernelEx(&config, kernel->function, &launch.argument, nullptr),
+                      "launch a kernel");
   }
 
   absl::Status Zero(DeviceAddress to, size_t bytes) override {
     return gpu_.Check(gpu_->MemsetD8Async(to, 0, bytes, stream_), "clear memory");
   }
 
-  absl::Status CopyRows(DeviceAddress to, size_t to_pitch, DeviceAddress from, size_t from_pitch, size_t row_bytes,
-                        size_t rows) override {
-    const Copy2D copy = {{.address = from, .pitch = from_pitch}, {.address = to, .pitch = to_pitch}, row_bytes, rows};
+  absl::Status CopyRows(DeviceAddress to, size_t to_pitch, DeviceAddress from, size_t from_pitch,
+                        size_t row_bytes, size_t rows) override {
+    const Copy2D copy = {
+        {.address = from, .pitch = from_pitch}, {.address = to, .pitch = to_pitch}, row_bytes, rows};
     return gpu_.Check(gpu_->Memcpy2DAsync(&copy, stream_), "copy memory");
   }
 
@@ -83,7 +87,9 @@ class CudaStream final : public Stream {
     return true;
   }
 
-  absl::Status Synchronize() override { return gpu_.Check(gpu_->StreamSynchronize(stream_), "run the GPU's work"); }
+  absl::Status Synchronize() override {
+    return gpu_.Check(gpu_->StreamSynchronize(stream_), "run the GPU's work");
+  }
 
  private:
   Context gpu_;

@@ -40,8 +40,9 @@ absl::Status Driver::Check(Result result, const char* doing) const {
   if (result == 0) return absl::OkStatus();
   const char* text = nullptr;
   GetErrorString(result, &text);
-  return {result == kOutOfMemory ? absl::StatusCode::kResourceExhausted : absl::StatusCode::kInternal,
-          absl::StrCat("cannot ", doing, ": ", text != nullptr ? text : "unknown", " (CUDA error ", result, ")")};
+  return {
+      result == kOutOfMemory ? absl::StatusCode::kResourceExhausted : absl::StatusCode::kInternal,
+      absl::StrCat("cannot ", doing, ": ", text != nullptr ? text : "unknown", " (CUDA error ", result, ")")};
 }
 
 }  // namespace d4r::cuda

@@ -1,5 +1,5 @@
-// The part of NVIDIA's driver API that the back end calls, declared here and found in libcuda.so.1 at run time,
-// so that d4r builds and starts without it.
+// The part of NVIDIA's driver API that the back end calls, declared here and found in libcuda.so.1 at run
+// time, so that d4r builds and starts without it.
 #pragma once
 
 #include <cstddef>
@@ -79,7 +79,7 @@ static_assert(sizeof(ExternalBufferDesc) == 88);
   X(ModuleUnload, "", Handle)                                                             \
   X(ModuleGetFunction, "", Handle*, Handle, const char*)                                  \
   X(ModuleGetGlobal, "_v2", DeviceAddress*, size_t*, Handle, const char*)                 \
-  X(FuncGetAttribute, "", int*, int, Handle) \
+  X(FuncGetAttribute, "", int*, int, Handle)                                              \
   X(FuncSetAttribute, "", Handle, int, int)                                               \
   X(OccupancyMaxActiveBlocksPerMultiprocessor, "", int*, Handle, int, size_t)             \
   X(LaunchKernelEx, "", const LaunchConfig*, Handle, const void**, void**)                \
@@ -124,7 +124,8 @@ struct Driver {
   // `doing` completes "cannot ...".
   absl::Status Check(Result result, const char* doing) const;
 
-#define D4R_DECLARE(name, suffix, ...) Result (*name)(__VA_ARGS__) = nullptr;  // NOLINT(bugprone-macro-parentheses)
+#define D4R_DECLARE(name, suffix, ...) \
+  Result (*name)(__VA_ARGS__) = nullptr;  // NOLINT(bugprone-macro-parentheses)
   D4R_CUDA_CALLS(D4R_DECLARE)
 #undef D4R_DECLARE
 };

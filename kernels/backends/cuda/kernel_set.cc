@@ -40,18 +40,22 @@ absl::StatusOr<const Kernel*> KernelSet::Find(const gpu::KernelName& name) const
   return absl::NotFoundError(absl::StrCat((folder_ / name.c_str()).string(), ".cubin is missing"));
 }
 
-absl::Status KernelSet::LoadKernel(const std::filesystem::path& file, const std::string& name, Kernel& kernel) const {
+absl::Status KernelSet::LoadKernel(const std::filesystem::path& file, const std::string& name,
+                                   Kernel& kernel) const {
   const Context& gpu = context_;
   D4R_ASSIGN_OR_RETURN(const std::string code, ReadCodeObject(file));
   D4R_RETURN_IF_ERROR(gpu.Check(gpu->ModuleLoadData(&kernel.module, code.data()), "load it"));
-  D4R_RETURN_IF_ERROR(gpu.Check(gpu->ModuleGetFunction(&kernel.function, kernel.module, name.c_str()), "find its kernel"));
+  D4R_RETURN_IF_ERROR(
+      gpu.Check(gpu->ModuleGetFunction(&kernel.function, kernel.module, name.c_str()), "find its kernel"));
 
   DeviceAddress info = 0;
   size_t info_bytes = 0;
-  D4R_RETURN_IF_ERROR(gpu.Check(gpu->ModuleGetGlobal(&info, &info_bytes, kernel.module, (name + "_launch").c_str()),
-                                "find its launch information"));
+  D4R_RETURN_IF_ERROR(
+      gpu.Check(gpu->ModuleGetGlobal(&info, &info_bytes, kernel.module, (name + "_launch").c_str()),
+                "find its launch information"));
   if (info_bytes != sizeof kernel.info) return absl::FailedPreconditionError("it is from another build");
-  D4R_RETURN_IF_ERROR(gpu.Check(gpu->MemcpyDtoH(&kernel.info, info, info_bytes), "read its launch information"));
+  D4R_RETURN_IF_ERROR(
+      gpu.Check(gpu->MemcpyDtoH(&kernel.info, info, info_bytes), "read its launch information"));
 
   const auto shared_bytes = static_cast<int>(kernel.info.shared_bytes);
   D4R_RETURN_IF_ERROR(gpu.Check(gpu->FuncSetAttribute(kernel.function, kMaxDynamicSharedBytes, shared_bytes),
@@ -59,12 +63,14 @@ absl::Status KernelSet::LoadKernel(const std::filesystem::path& file, const std:
   int each = 0;
   int multiprocessors = 0;
   int version = 0;
-  D4R_RETURN_IF_ERROR(gpu.Check(gpu->OccupancyMaxActiveBlocksPerMultiprocessor(
-                                    &each, kernel.function, static_cast<int>(kernel.info.threads), shared_bytes),
-                                "find its occupancy"));
+  D4R_RETURN_IF_ERROR(
+      gpu.Check(gpu->OccupancyMaxActiveBlocksPerMultiprocessor(
+                    &each, kernel.function, static_cast<int>(kernel.info.threads), shared_bytes),
+                "find its occupancy"));
   D4R_RETURN_IF_ERROR(gpu.Check(gpu->DeviceGetAttribute(&multiprocessors, kMultiprocessorCount, gpu.device),
                                 "count the multiprocessors"));
-  D4R_RETURN_IF_ERROR(gpu.Check(gpu->FuncGetAttribute(&version, kBinaryVersion, kernel.function), "read its version"));
+  D4R_RETURN_IF_ERROR(
+      gpu.Check(gpu->FuncGetAttribute(&version, kBinaryVersion, kernel.function), "read its version"));
   if (each == 0) return absl::FailedPreconditionError("its blocks do not fit this GPU");
   kernel.resident_blocks = each * multiprocessors;
   kernel.can_overlap = version >= kFirstOverlappingVersion;

@@ -52,7 +52,7 @@ D4R_DEVICE void BlockBarrier() {
 // There are no named barriers, so a block is one group.
 D4R_DEVICE void GroupBarrier(int /*group*/) { BlockBarrier(); }
 D4R_DEVICE void AwaitPreviousKernel() {}
-D4R_DEVICE void Prefetch(DeviceAddress /*address*/) {}
+D4R_DEVICE void Prefetch(const void* /*address*/) {}
 
 D4R_DEVICE float Exp2(float x) { return __builtin_amdgcn_exp2f(x); }
 D4R_DEVICE float Log2(float x) { return __builtin_amdgcn_logf(x); }
@@ -66,7 +66,10 @@ struct Half2 {
   Vector<_Float16, 2> pair;
 };
 
-D4R_DEVICE Half2 Pack(float low, float high) { return {{static_cast<_Float16>(low), static_cast<_Float16>(high)}}; }
+D4R_DEVICE Half2 Pack(float low, float high) {
+  return {{static_cast<_Float16>(low), static_cast<_Float16>(high)}};
+}
+D4R_DEVICE void Conceal(Half2& a) { asm volatile("" : "+v"(a.pair)); }
 D4R_DEVICE float Low(Half2 a) { return a.pair.x; }
 D4R_DEVICE float High(Half2 a) { return a.pair.y; }
 D4R_DEVICE Half2 operator+(Half2 a, Half2 b) { return {a.pair + b.pair}; }
@@ -75,7 +78,9 @@ D4R_DEVICE Half2 operator*(Half2 a, Half2 b) { return {a.pair * b.pair}; }
 D4R_DEVICE Half2 Min(Half2 a, Half2 b) { return {__builtin_elementwise_minnum(a.pair, b.pair)}; }
 D4R_DEVICE Half2 Max(Half2 a, Half2 b) { return {__builtin_elementwise_maxnum(a.pair, b.pair)}; }
 D4R_DEVICE Half2 Abs(Half2 a) { return {__builtin_elementwise_abs(a.pair)}; }
-D4R_DEVICE Half2 Fma(Half2 a, Half2 b, Half2 c) { return {__builtin_elementwise_fma(a.pair, b.pair, c.pair)}; }
+D4R_DEVICE Half2 Fma(Half2 a, Half2 b, Half2 c) {
+  return {__builtin_elementwise_fma(a.pair, b.pair, c.pair)};
+}
 D4R_DEVICE Half2 ReluOfSum(Half2 a, Half2 b) { return Max(a + b, Half2{}); }
 
 // sums += a b, 16x16x16. An operand is 4 pairs on RDNA4 and 8 on RDNA3.

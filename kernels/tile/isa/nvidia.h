@@ -45,7 +45,9 @@ D4R_DEVICE void AwaitPreviousKernel() {
 }
 
 // A hint that these bytes of device memory will be read soon.
-D4R_DEVICE void Prefetch(DeviceAddress address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+D4R_DEVICE void Prefetch(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
+}
 
 D4R_DEVICE float Exp2(float x) { return exp2f(x); }
 D4R_DEVICE float Log2(float x) { return __log2f(x); }
@@ -55,6 +57,9 @@ D4R_DEVICE float Reciprocal(float x) { return __fdividef(1, x); }
 struct Half2 {
   uint32_t bits;
 };
+
+// Leaves the value as it is, but the compiler no longer knows that.
+D4R_DEVICE void Conceal(Half2& pair) { asm volatile("prmt.b32 %0, %0, %0, 0x3210;" : "+r"(pair.bits)); }
 
 D4R_DEVICE Half2 Pack(float low, float high) {
   Half2 pair;
@@ -74,11 +79,11 @@ D4R_DEVICE float High(Half2 pair) {
   return value;
 }
 
-#define D4R_HALF2_BINARY(function, instruction)                                      \
-  D4R_DEVICE Half2 function(Half2 a, Half2 b) {                                      \
-    Half2 result;                                                                    \
+#define D4R_HALF2_BINARY(function, instruction)                                     \
+  D4R_DEVICE Half2 function(Half2 a, Half2 b) {                                     \
+    Half2 result;                                                                   \
     asm(instruction " %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits)); \
-    return result;                                                                   \
+    return result;                                                                  \
   }
 D4R_HALF2_BINARY(operator+, "add.f16x2")
 D4R_HALF2_BINARY(operator-, "sub.f16x2")
@@ -104,7 +109,8 @@ D4R_DEVICE Half2 ReluOfSum(Half2 a, Half2 b) {
 
 // m16n8k16: `sums` is 4 floats.
 D4R_DEVICE void MmaSync(float* sums, const Half2 (&a)[4], Half2 b0, Half2 b1) {
-  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
+      "{%0,%1,%2,%3};"
       : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
       : "r"(a[0].bits), "r"(a[1].bits), "r"(a[2].bits), "r"(a[3].bits), "r"(b0.bits), "r"(b1.bits));
 }

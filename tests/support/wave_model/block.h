@@ -1,5 +1,5 @@
-// Runs one block of a GPU kernel on the host. Each thread is a fiber that runs until it must wait for others, so
-// a wave gets as far ahead of the rest as its barriers allow.
+// Runs one block of a GPU kernel on the host. Each thread is a fiber that runs until it must wait for others,
+// so a wave gets as far ahead of the rest as its barriers allow.
 #pragma once
 
 #include <cstddef>
@@ -24,7 +24,8 @@ void Yield();
 void Barrier(int id, int threads);
 
 using LaneMessage = std::byte[kLaneMessageBytes];
-// All 32 lanes of a wave call this together. Returns each one's message, valid until the caller's next exchange.
+// All 32 lanes of a wave call this together. Returns each one's message, valid until the caller's next
+// exchange.
 const LaneMessage* ExchangeInWave(const void* message, size_t bytes);
 
 }  // namespace d4r::model

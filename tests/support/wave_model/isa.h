@@ -55,7 +55,7 @@ inline void WaveBarrier() { Exchange(0); }
 inline void BlockBarrier() { model::Barrier(0, 0); }
 inline void GroupBarrier(int group) { model::Barrier(group + 1, 128); }
 inline void AwaitPreviousKernel() {}
-inline void Prefetch(DeviceAddress /*address*/) {}
+inline void Prefetch(const void* /*address*/) {}
 
 inline float Exp2(float x) { return std::exp2(x); }
 inline float Log2(float x) { return std::log2(x); }
@@ -67,7 +67,10 @@ struct alignas(4) Half2 {
 };
 
 [[gnu::noinline]] inline Half2 Pack(float low, float high) { return {{FloatToHalf(low), FloatToHalf(high)}}; }
-[[gnu::noinline]] inline float Element(const Half2* pairs, int index) { return HalfToFloat(pairs[index / 2].half[index % 2]); }
+[[gnu::noinline]] inline float Element(const Half2* pairs, int index) {
+  return HalfToFloat(pairs[index / 2].half[index % 2]);
+}
+inline void Conceal(Half2& /*pair*/) {}
 inline float Low(Half2 a) { return Element(&a, 0); }
 inline float High(Half2 a) { return Element(&a, 1); }
 inline Half2 operator+(Half2 a, Half2 b) { return Pack(Low(a) + Low(b), High(a) + High(b)); }
@@ -76,7 +79,9 @@ inline Half2 operator*(Half2 a, Half2 b) { return Pack(Low(a) * Low(b), High(a) 
 inline Half2 Min(Half2 a, Half2 b) { return Pack(std::fmin(Low(a), Low(b)), std::fmin(High(a), High(b))); }
 inline Half2 Max(Half2 a, Half2 b) { return Pack(std::fmax(Low(a), Low(b)), std::fmax(High(a), High(b))); }
 inline Half2 Abs(Half2 a) { return Pack(std::abs(Low(a)), std::abs(High(a))); }
-inline Half2 Fma(Half2 a, Half2 b, Half2 c) { return Pack(Low(a) * Low(b) + Low(c), High(a) * High(b) + High(c)); }
+inline Half2 Fma(Half2 a, Half2 b, Half2 c) {
+  return Pack(Low(a) * Low(b) + Low(c), High(a) * High(b) + High(c));
+}
 inline Half2 ReluOfSum(Half2 a, Half2 b) { return Max(a + b, {}); }
 
 }  // namespace d4r::isa

@@ -33,7 +33,9 @@ class Executor final : public HostExecutor {
     const tile::LaunchInfo info = *FindInfo(launch.kernel);
     const int blocks = gpu::CountBlocks(info, launch.items, kResidentBlocks);
     void* const kernel = dlsym(library_, launch.kernel.c_str());
-    const auto call = [kernel]<typename Kind>(const Kind& kind) { reinterpret_cast<void (*)(Kind)>(kernel)(kind); };
+    const auto call = [kernel]<typename Kind>(const Kind& kind) {
+      reinterpret_cast<void (*)(Kind)>(kernel)(kind);
+    };
     for (int block = 0; block < blocks; ++block) {
       RunBlock(block, blocks, static_cast<int>(info.threads), [&] { std::visit(call, op.kind); });
     }

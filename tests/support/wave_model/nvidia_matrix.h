@@ -1,5 +1,5 @@
-// mma.sync, wgmma, stmatrix and bulk copies, by the layouts of the PTX manual. Asynchronous instructions finish
-// at once, so a missing Await shows only on the chip. Part of isa.h.
+// mma.sync, wgmma, stmatrix and bulk copies, by the layouts of the PTX manual. Asynchronous instructions
+// finish at once, so a missing Await shows only on the chip. Part of isa.h.
 #pragma once
 
 namespace d4r::isa {
@@ -23,7 +23,9 @@ inline float ElementOfA(const Lanes<MmaOperands>& lanes, int lower, int k) {
   }
 }
 
-inline uint32_t SharedOffset(const void* pointer) { return static_cast<const std::byte*>(pointer) - model::SharedBytes(); }
+inline uint32_t SharedOffset(const void* pointer) {
+  return static_cast<const std::byte*>(pointer) - model::SharedBytes();
+}
 inline void Pin(const auto& /*value*/) {}
 inline void WgmmaFence() {}
 inline void WgmmaCommit() {}
@@ -42,7 +44,8 @@ template <int kColumns, bool kAccumulate>
     float& sum = sums[e / 8][e % 8];
     if (!kAccumulate) sum = 0;
     for (int k = 0; k < 16; ++k) {
-      const std::byte* row = model::SharedBytes() + field(0) + k / 8 * field(16) + n / 8 * field(32) + n % 8 * 16;
+      const std::byte* row =
+          model::SharedBytes() + field(0) + k / 8 * field(16) + n / 8 * field(32) + n % 8 * 16;
       sum += rows[e / 2 % 2][k] * Element(reinterpret_cast<const Half2*>(row), k % 8);
     }
   }
@@ -55,7 +58,8 @@ void StoreBlocks(void* row, const Half2 (&blocks)[4]) {
   for (int i = 0; i < 8; ++i) {
     const int from_row = kTranspose ? i : LaneIndex() % 8;
     const int from_column = kTranspose ? LaneIndex() % 8 : i;
-    static_cast<uint16_t*>(row)[i] = lanes[4 * from_row + from_column / 2].a[LaneIndex() / 8].half[from_column % 2];
+    static_cast<uint16_t*>(row)[i] =
+        lanes[4 * from_row + from_column / 2].a[LaneIndex() / 8].half[from_column % 2];
   }
 }
 

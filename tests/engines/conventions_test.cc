@@ -1,0 +1,149 @@
+// Games describe the same frame in many ways; the picture must not depend on which.
+#include <cmath>
+
+#include "tests/engines/view_runner.h"
+
+namespace d4r::test {
+namespace {
+
+using enum PixelFormat;
+using Conventions = EngineTest;
+
+// Recurrence spreads a last-bit difference, so "the same picture" is not the same bits.
+constexpr double kSamePicture = 50;
+
+TEST_P(Conventions, MotionInOtherUnits) {
+  const Picture plain = Play();
+  for (const std::array<float, 2> scale : {std::array{64.F, 36.F}, {32.F, -18.F}, {-1.F, -1.F}}) {
+    const Picture picture = Play([&](int /*index*/, SceneFrame& scene, Frame& settings) {
+      for (Float4& motion : scene.motion) motion = {motion.x / scale[0], motion.y / scale[1]};
+      settings.motion_scale = scale;
+    });
+    EXPECT_GT(Psnr(picture, plain), kSamePicture) << scale[0];
+  }
+}
+
+TEST_P(Conventions, JitteredMotion) {
+  std::array<float, 2> before = {};
+  const Edit add_jitter = [&](int /*index*/, SceneFrame& scene, Frame& /*settings*/) {
+    for (Float4& motion : scene.motion) {
+      motion = {motion.x - scene.jitter[0] + before[0], motion.y - scene.jitter[1] + before[1]};
+    }
+    before = scene.jitter;
+  };
+  ViewDesc desc = kView;
+  desc.motion_jittered = true;
+  EXPECT_GT(Psnr(Play(add_jitter, desc), Play()), kSamePicture);
+  EXPECT_LT(Psnr(Play(add_jitter), Play()), kSamePicture) << "undeclared, it must show";
+}
+
+TEST_P(Conventions, MotionAtOutputSize) {
+  ViewDesc desc = kView;
+  desc.motion_at_output_size = true;
+  const Edit enlarge = [](int /*index*/, SceneFrame& scene, Frame& /*settings*/) {
+    Picture large(static_cast<size_t>(kOutput.width) * kOutput.height);
+    for (size_t i = 0; i < large.size(); ++i) {
+      const Float4 motion = scene.motion[i / kOutput.width / 2 * kRender.width + i % kOutput.width / 2];
+      large[i] = {2 * motion.x, 2 * motion.y};
+    }
+    scene.motion = large;
+  };
+  EXPECT_GT(Psnr(Play(enlarge, desc), Play()), kSamePicture);
+}
+
+TEST_P(Conventions, DepthEitherWayRound) {
+  ViewDesc desc = kView;
+  desc.depth_inverted = false;
+  const Edit flip = [](int /*index*/, SceneFrame& scene, Frame& /*settings*/) {
+    for (Float4& depth : scene.depth) depth.x = 1 - depth.x;
+  };
+  EXPECT_GT(Psnr(Play(flip, desc), Play()), kSamePicture);
+}
+
+TEST_P(Conventions, FloatFormatsAtAnyPitch) {
+  const Picture plain = Play();
+  EXPECT_TRUE(SameBits(Play({}, kView, {.padding = 7}), plain));
+  for (const PixelFormat format : {kRgba16F, kR11G11B10F, kRgb9E5}) {
+    const Picture picture = Play({}, kView, {format, kRg16F, kR24UnormX8, format, 4});
+    EXPECT_NEAR(LastFramePsnr(picture), LastFramePsnr(plain), 0.2) << static_cast<int>(format);
+  }
+}
+
+TEST_P(Conventions, LdrColor) {
+  ViewDesc desc = kView;
+  desc.hdr = false;
+  const auto encode = [](Picture& picture, float power) {
+    const auto channel = [&](float value) { return std::pow(std::min(value, 1.F), power); };
+    for (Float4& p : picture) p = {channel(p.x), channel(p.y), channel(p.z), p.w};
+  };
+  const Edit darken = [](int /*index*/, SceneFrame& scene, Frame& /*settings*/) {
+    scene.color = Scaled(scene.color, 0.4F);
+  };
+  const Picture reference = Scaled(scene_.Reference(kFrames - 1), 0.4F);
+  const double hdr_quality = Psnr(Play(darken), reference);
+  for (const PixelFormat format : {kRgb10A2, kRgba8, kBgra8}) {
+    const Edit to_ldr = [&](int index, SceneFrame& scene, Frame& settings) {
+      darken(index, scene, settings);
+      encode(scene.color, 1 / 2.2F);
+    };
+    Picture picture = Play(to_ldr, desc, {.color = format, .output = format});
+    encode(picture, 2.2F);
+    EXPECT_GT(Psnr(picture, reference), hdr_quality - 1) << static_cast<int>(format);
+  }
+}
+
+TEST_P(Conventions, AlphaIsUpscaledOnlyWhenAskedFor) {
+  ViewDesc desc = kView;
+  desc.alpha = true;
+  const Picture with = Play({}, desc);
+  const Picture without = Play();
+  const Picture reference = scene_.Reference(kFrames - 1);
+  double error = 0;
+  for (size_t i = 0; i < with.size(); ++i) {
+    error += std::abs(with[i].w - reference[i].w) / static_cast<double>(with.size());
+    ASSERT_EQ(without[i].w, 1);
+  }
+  EXPECT_LT(error, 0.01);  // the discs, which are the alpha, cover a tenth
+  EXPECT_GT(Psnr(with, without), kSamePicture);
+}
+
+TEST_P(Conventions, UnusableExposureIsMeasured) {
+  const Picture measured = Play();
+  for (const float exposure : {NAN, INFINITY, 1e30F, -1.F, 1e-9F}) {
+    EXPECT_TRUE(
+        SameBits(Play([&](int, SceneFrame&, Frame& settings) { settings.exposure = exposure; }), measured))
+        << exposure;
+  }
+  const Picture stated = Play([](int, SceneFrame&, Frame& settings) { settings.exposure = 3; });
+  EXPECT_FALSE(SameBits(stated, measured));
+  EXPECT_NEAR(LastFramePsnr(stated), LastFramePsnr(measured), 1);
+}
+
+TEST_P(Conventions, VeryBrightAndVeryDarkScenesKeepScaleAndQuality) {
+  const Picture plain = Play();
+  for (const float factor : {1e-3F, 1e3F, 1e-9F}) {
+    const Picture picture =
+        Play([&](int, SceneFrame& scene, Frame&) { scene.color = Scaled(scene.color, factor); });
+    EXPECT_GT(Psnr(Scaled(picture, 1 / factor), plain), kSamePicture) << factor;
+  }
+}
+
+TEST_P(Conventions, PreExposureMayJump) {
+  const auto factor = [](int index) { return std::array{1.F, 300.F, 0.01F}[index % 3]; };
+  const Picture picture = Play([&](int index, SceneFrame& scene, Frame& settings) {
+    scene.color = Scaled(scene.color, factor(index));
+    settings.pre_exposure = factor(index);
+  });
+  EXPECT_GT(Psnr(Scaled(picture, 1 / factor(kFrames - 1)), Play()), kSamePicture);
+}
+
+TEST_P(Conventions, ExposureMayJump) {
+  const Picture picture =
+      Play([](int index, SceneFrame&, Frame& settings) { settings.exposure = index % 2 == 0 ? 0.4F : 2; });
+  EXPECT_NEAR(LastFramePsnr(picture), LastFramePsnr(Play()), 1);
+}
+
+INSTANTIATE_TEST_SUITE_P(K, Conventions, testing::ValuesIn(BackendNames()), NameOfDevice);
+
+}  // namespace
+}  // namespace d4r::test

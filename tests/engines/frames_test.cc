@@ -1,0 +1,176 @@
+// Sizes, history and bad values.
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "kernels/backends/open_device.h"
+#include "kernels/reference/reference.h"
+#include "tests/engines/view_runner.h"
+
+namespace d4r::test {
+namespace {
+
+using testing::HasSubstr;
+using Frames = EngineTest;
+
+TEST_P(Frames, FlatGreyStaysFlatAtAnySize) {
+  const std::pair<Extent, Extent> sizes[] = {{{1, 1}, {1, 1}},      {{1, 1}, {2, 2}},
+                                             {{7, 5}, {13, 9}},     {{33, 17}, {33, 17}},
+                                             {{21, 2}, {65, 7}},    {{1705, 960}, {2560, 1440}},
+                                             {{2731, 1}, {8192, 3}}};
+  for (const auto& [render, output] : sizes) {
+    ViewRunner runner = MakeRunner({.output = output, .max_render = render});
+    for (int index = 0; index < (output.height > 100 ? 2 : 6); ++index) {
+      SceneFrame frame = MovingScene{output}.Render(render, index);
+      std::ranges::fill(frame.color, Float4{0.5F, 0.5F, 0.5F, 1});
+      for (const Float4& p : runner.Run(frame)) {
+        ASSERT_NEAR(p.x, 0.5, 1e-3) << output.width << "x" << output.height << ", frame " << index;
+        ASSERT_NEAR(p.z, 0.5, 1e-3);
+      }
+    }
+  }
+}
+
+TEST_P(Frames, BadSizesAreRefusedByName) {
+  const auto message = [&](Extent render, Extent output) {
+    return std::string(engine_->CreateView({.output = output, .max_render = render}).status().message());
+  };
+  EXPECT_THAT(message({4, 4}, {0, 8}), HasSubstr("output size 0x8 is empty"));
+  EXPECT_THAT(message({0, 4}, {8, 8}), HasSubstr("render size 0x4 is empty"));
+  EXPECT_THAT(message({4097, 4}, {8193, 8}), HasSubstr("limit of 8192"));
+  EXPECT_THAT(message({9, 8}, {8, 8}), HasSubstr("larger than the output"));
+  EXPECT_THAT(message({10, 10}, {40, 30}), HasSubstr("ratio must be from 1 to 3"));
+}
+
+TEST_P(Frames, ARefusedFrameKeepsTheHistory) {
+  ViewRunner runner = MakeRunner();
+  Picture picture;
+  for (int index = 0; index < kFrames; ++index) {
+    SceneFrame bad = scene_.Render(kRender, index);
+    bad.jitter[0] = NAN;
+    EXPECT_THAT([&] { runner.Run(bad); }, testing::ThrowsMessage<std::exception>(HasSubstr("jitter")));
+    picture = runner.Run(scene_.Render(kRender, index));
+  }
+  EXPECT_TRUE(SameBits(picture, Play()));
+}
+
+TEST_P(Frames, HistoryPaysAtEveryRatio) {
+  for (const Extent render : {Extent{128, 72}, {98, 55}, {85, 48}, {64, 36}, {43, 24}}) {
+    const ViewDesc desc = {.output = kOutput, .max_render = render, .depth_inverted = true};
+    const Picture alone = Play([](int, SceneFrame&, Frame& settings) { settings.reset = true; }, desc);
+    EXPECT_GT(LastFramePsnr(Play({}, desc)), LastFramePsnr(alone) + 3) << render.width;
+  }
+}
+
+TEST_P(Frames, RenderSizeMayChangeEachFrame) {
+  const ViewDesc desc = {.output = kOutput, .max_render = {90, 50}, .depth_inverted = true};
+  const Edit resize = [&](int index, SceneFrame& scene, Frame& /*settings*/) {
+    scene = scene_.Render({58 + index * 5 % 13, 33 + index * 3 % 7}, index);
+  };
+  const Picture picture = Play(resize, desc);
+  EXPECT_GT(LastFramePsnr(picture), LastFramePsnr(Play()) - 1.5);
+  EXPECT_TRUE(SameBits(Play(resize, desc, {.padding = 512}), picture)) << "NaN beside the active size";
+}
+
+TEST_P(Frames, AResetIsExactlyANewView) {
+  const SceneFrame next = MovingScene{kOutput, 1, 1}.Render(kRender, 5);
+  const Picture after_reset = Play([&](int index, SceneFrame& scene, Frame& settings) {
+    if (index == kFrames - 1) scene = next;
+    settings.reset = index == kFrames - 1;
+  });
+  EXPECT_TRUE(SameBits(after_reset, MakeRunner().Run(next)));
+}
+
+TEST_P(Frames, AnUnannouncedCutIsGoneInThreeFrames) {
+  const auto cut = [&](bool announced) {
+    return LastFramePsnr(Play([&](int index, SceneFrame& scene, Frame& settings) {
+      if (index < kFrames - 3) scene = MovingScene{kOutput, 1, 1}.Render(kRender, index);
+      settings.reset = announced && index == kFrames - 3;
+    }));
+  };
+  EXPECT_GT(cut(false), cut(true) - 1);
+}
+
+TEST_P(Frames, BadValuesDoLocalAndBriefDamage) {
+  constexpr int kBadFrame = kFrames - 5;
+  std::vector<Picture> clean;
+  ViewRunner clean_runner = MakeRunner();
+  for (int index = 0; index < kFrames; ++index)
+    clean.push_back(clean_runner.Run(scene_.Render(kRender, index)));
+  EXPECT_EQ(clean_runner.view().repaired_frames(), 0U);
+  const auto lower_half = [](const Picture& picture) {
+    return Picture(picture.begin() + std::ssize(picture) / 2, picture.end());
+  };
+
+  for (const auto plane : {&SceneFrame::color, &SceneFrame::depth, &SceneFrame::motion}) {
+    for (const float bad : {NAN, INFINITY, -INFINITY, 65504.F, -3.F}) {
+      SCOPED_TRACE(testing::Message()
+                   << bad << (plane == &SceneFrame::color ? " in colour" : " in depth or motion"));
+      ViewRunner runner = MakeRunner();
+      Picture picture;
+      for (int index = 0; index < kFrames; ++index) {
+        SceneFrame frame = scene_.Render(kRender, index);
+        for (int i = 0; index == kBadFrame && i < 9; ++i)
+          (frame.*plane)[(4 + i / 3) * kRender.width + 50 + i % 3] = {bad, bad, bad, 1};
+        picture = runner.Run(frame);
+        ASSERT_TRUE(FiniteAndNotNegative(picture)) << "frame " << index;
+        EXPECT_GT(Psnr(lower_half(picture), lower_half(clean[index])), 42) << "frame " << index;
+      }
+      EXPECT_GT(Psnr(picture, clean.back()), 42);
+      const bool illegal = !std::isfinite(bad) || (bad < 0 && plane != &SceneFrame::motion);
+      EXPECT_EQ(runner.view().repaired_frames(), illegal ? 1U : 0U);
+    }
+  }
+}
+
+TEST_P(Frames, AFrameOfNanIsBlackAndForgotten) {
+  const auto spoil = [&](int which) {
+    return Play([&](int index, SceneFrame& scene, Frame& settings) {
+      if (index != which) return;
+      for (auto* plane : {&scene.color, &scene.depth, &scene.motion})
+        std::ranges::fill(*plane, Float4{NAN, NAN, NAN, NAN});
+      settings.pre_exposure = settings.exposure = NAN;
+    });
+  };
+  EXPECT_TRUE(FiniteAndNotNegative(spoil(kFrames - 1)));
+  EXPECT_NEAR(LastFramePsnr(spoil(0)), LastFramePsnr(Play()), 1);
+}
+
+TEST_P(Frames, AStillCameraConvergesAndStaysThere) {
+  const MovingScene still = {kOutput, 0};
+  const Picture reference = still.Reference(0);
+  const auto mean_green = [](const Picture& picture) {
+    double sum = 0;
+    for (const Float4& pixel : picture) sum += pixel.y;
+    return sum / static_cast<double>(picture.size());
+  };
+  ViewRunner runner = MakeRunner();
+  std::vector<Picture> pictures;
+  for (int index = 0; index < 1000; ++index) pictures.push_back(runner.Run(still.Render(kRender, index)));
+  // Frames 103 and 999 have the same jitter.
+  EXPECT_GT(Psnr(pictures[103], reference), Psnr(pictures[3], reference) + 3);
+  EXPECT_GT(Psnr(pictures[999], reference), Psnr(pictures[103], reference) - 0.5);
+  EXPECT_NEAR(mean_green(pictures[999]) / mean_green(reference), 1, 0.02);
+  EXPECT_GT(Psnr(pictures[999], pictures[998]), 45) << "shimmer";
+}
+
+INSTANTIATE_TEST_SUITE_P(K, Frames, testing::ValuesIn(BackendNames()), NameOfDevice);
+
+using WholeFrame = EngineTest;
+
+TEST_P(WholeFrame, AgreesWithTheReference) {
+  const ViewDesc desc = {.output = {45, 30}, .max_render = {26, 17}, .depth_inverted = true};
+  const auto plain_device = reference::MakeDevice();
+  const auto plain_engine = Check(LoadEngine("K", *plain_device, DefaultDataDir() / "weights"));
+  ViewRunner plain(*plain_device, *plain_engine, desc);
+  ViewRunner runner = MakeRunner(desc);
+  for (int index = 0; index < 3; ++index) {
+    const SceneFrame frame = MovingScene{desc.output}.Render(desc.max_render, index);
+    EXPECT_GT(Psnr(runner.Run(frame), plain.Run(frame)), 58) << "frame " << index;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(K, WholeFrame, testing::ValuesIn(AllDeviceNames()), NameOfDevice);
+
+}  // namespace
+}  // namespace d4r::test

@@ -1,0 +1,81 @@
+#include "tests/engines/view_runner.h"
+
+#include <cmath>
+
+#include "kernels/backends/open_device.h"
+#include "kernels/device/transfer.h"
+
+namespace d4r::test {
+
+ViewRunner::ViewRunner(Device& device, Engine& engine, const ViewDesc& desc, Formats formats)
+    : device_(device),
+      desc_(desc),
+      formats_(formats),
+      view_(Check(engine.CreateView(desc))),
+      stream_(Check(device.CreateStream())) {}
+
+Picture ViewRunner::Run(const SceneFrame& scene, Frame settings) {
+  std::vector<std::unique_ptr<Buffer>> buffers;
+  const auto upload = [&](const HostImage& image) {
+    return image.At(buffers.emplace_back(Check(Upload(device_, *stream_, image.bytes)))->address());
+  };
+  const Extent motion_size = desc_.motion_at_output_size ? desc_.output : scene.render;
+  HostImage output(desc_.output, formats_.output, formats_.padding);
+  settings.color = upload({scene.color, scene.render, formats_.color, formats_.padding});
+  settings.motion = upload({scene.motion, motion_size, formats_.motion, formats_.padding});
+  settings.depth = upload({scene.depth, scene.render, formats_.depth, formats_.padding});
+  settings.output = upload(output);
+  settings.render = scene.render;
+  settings.jitter = scene.jitter;
+  Check(view_->Enqueue(*stream_, settings));
+  output.bytes = Check(Download<uint8_t>(device_, *stream_, *buffers.back()));
+  return output.Pixels();
+}
+
+double Psnr(const Picture& picture, const Picture& reference) {
+  const auto error = [](double a, double b) {
+    return std::pow(std::pow(a / (1 + a), 1 / 2.2) - std::pow(b / (1 + b), 1 / 2.2), 2);
+  };
+  double sum = 1e-20;
+  for (size_t i = 0; i < picture.size(); ++i) {
+    const Float4 a = picture[i];
+    const Float4 b = reference.at(i);
+    sum += error(a.x, b.x) + error(a.y, b.y) + error(a.z, b.z);
+  }
+  return -10 * std::log10(sum / static_cast<double>(3 * picture.size()));
+}
+
+Picture Scaled(Picture picture, float factor) {
+  for (Float4& pixel : picture) pixel = {pixel.x * factor, pixel.y * factor, pixel.z * factor, pixel.w};
+  return picture;
+}
+
+bool SameBits(const Picture& a, const Picture& b) {
+  return std::ranges::equal(std::as_bytes(std::span(a)), std::as_bytes(std::span(b)));
+}
+
+bool FiniteAndNotNegative(const Picture& picture) {
+  return std::ranges::all_of(picture, [](Float4 p) {
+    return std::ranges::all_of(std::array{p.x, p.y, p.z, p.w},
+                               [](float v) { return std::isfinite(v) && v >= 0; });
+  });
+}
+
+void EngineTest::SetUp() {
+  DeviceTest::SetUp();
+  if (device_ != nullptr) engine_ = Check(LoadEngine("K", *device_, DefaultDataDir() / "weights"));
+}
+
+Picture EngineTest::Play(const Edit& edit, const ViewDesc& desc, Formats formats) {
+  ViewRunner runner = MakeRunner(desc, formats);
+  Picture picture;
+  for (int index = 0; index < kFrames; ++index) {
+    SceneFrame frame = MovingScene{desc.output}.Render(desc.max_render, index);
+    Frame settings;
+    if (edit) edit(index, frame, settings);
+    picture = runner.Run(frame, settings);
+  }
+  return picture;
+}
+
+}  // namespace d4r::test
