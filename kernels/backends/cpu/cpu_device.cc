@@ -59,7 +59,7 @@ class Executor final : public HostExecutor {
   }
 
   void Run(const Op& op) override {
-    std::visit([this](const auto& kind) { RunKind(kind); }, op.kind);
+    std::visit([this](const auto& kind) { this->RunKind(kind); }, op.kind);
   }
 
  private:
