@@ -179,6 +179,23 @@ TEST_P(CpuTargetTest, RunsBlocksThatNoEngineHas) {
   }
 }
 
+TEST_P(CpuTargetTest, UpscalesAlphaOfEachKindOfFormat) {
+  Set("vectors", RandomImage(kRg32F, -9, 9).bytes);
+  SetHalves("previous", kOutput.width * kOutput.height, [&](int /*index*/) { return Uniform(0, 1); });
+  for (const PixelFormat format : {kRgba16F, kRgba32F, kRgba8}) {
+    HostImage color = RandomImage(format, 0, 1);
+    color.Set(3, 3, {0, 0, 0, std::numeric_limits<float>::quiet_NaN()});
+    color.Set(9, 3, {0, 0, 0, 7});
+    Set("color", color.bytes);
+    Poison("alpha", 2 * kOutput.width * kOutput.height);
+    RunOnBoth([&](Addresses& at) {
+      return Op{AlphaOp{color.At(at["color"]), at["vectors"], at["previous"], at["alpha"],
+                        MakeSampling(kRender, kOutput, -0.5F, 0.5F), 0}};
+    });
+    ExpectHalvesNear("alpha", {1e-3F, 0});
+  }
+}
+
 std::vector<std::string> CpuDeviceNames() {
   std::vector<std::string> names;
   for (const std::string& target : CpuTargets()) names.push_back("cpu_" + target);

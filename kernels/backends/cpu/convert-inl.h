@@ -132,6 +132,15 @@ inline void GatherTexels(const Texel* plane, Extent size, const PerItem<int>& x,
   GatherTexels(plane, index, rows);
 }
 
+// Each item's pair of floats.
+inline void GatherVectors(const float* plane, const PerItem<int>& index, Row& x, Row& y) {
+  for (int item = 0; item < kBatch; ++item) {
+    const float* vector = plane + 2 * int64_t{index[item]};
+    x[item] = vector[0];
+    y[item] = vector[1];
+  }
+}
+
 inline void ScatterTexels(const Row* rows, const PerItem<int>& index, Texel* plane) {
   PerItem<Texel> texels;
   Interleave(rows, texels);

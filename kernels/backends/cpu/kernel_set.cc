@@ -5,9 +5,10 @@
 #define HWY_TARGET_INCLUDE "kernels/backends/cpu/kernel_set.cc"
 #include "hwy/foreach_target.h"
 #include "hwy/highway.h"
+#include "kernels/backends/cpu/alpha-inl.h"
 #include "kernels/backends/cpu/back-inl.h"
 #include "kernels/backends/cpu/front-inl.h"
-#include "kernels/backends/cpu/inputs-inl.h"
+#include "kernels/backends/cpu/ingest-inl.h"
 #include "kernels/backends/cpu/swin-inl.h"
 
 namespace d4r::cpu::HWY_NAMESPACE {

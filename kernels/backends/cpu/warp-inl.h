@@ -50,11 +50,7 @@ inline void DilateMotion(const FrontOp& op, const Neighborhood& near, Row& motio
         NearestIndex(Get(near.center_x, item) + step_x, Get(near.center_y, item) + step_y,
                      op.sampling.render));
   }
-  for (int item = 0; item < kBatch; ++item) {
-    const float* vector = At<const float>(op.vectors) + 2 * int64_t{index[item]};
-    motion_x[item] = vector[0];
-    motion_y[item] = vector[1];
-  }
+  GatherVectors(At<const float>(op.vectors), index, motion_x, motion_y);
 }
 
 // Derives the rest from `axis.motion`, and adds the axis's share to `blur`.

@@ -1,15 +1,14 @@
-// IngestOp and AlphaOp for one row of pixels.
-#if defined(D4R_CPU_INPUTS_INL_H_) == defined(HWY_TARGET_TOGGLE)
-#ifdef D4R_CPU_INPUTS_INL_H_
-#undef D4R_CPU_INPUTS_INL_H_
+// IngestOp for one row of pixels.
+#if defined(D4R_CPU_INGEST_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef D4R_CPU_INGEST_INL_H_
+#undef D4R_CPU_INGEST_INL_H_
 #else
-#define D4R_CPU_INPUTS_INL_H_
+#define D4R_CPU_INGEST_INL_H_
 #endif
 
 #include <cstring>
 
 #include "kernels/backends/cpu/convert-inl.h"
-#include "kernels/ops/alpha_rule.h"
 #include "kernels/ops/temporal_rules.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -106,11 +105,6 @@ inline bool IngestRow(const IngestOp& op, int y) {
     std::memcpy(At<float>(op.vectors) + 2 * index, vectors, count * sizeof(float[2]));
   }
   return repaired;
-}
-
-// Scalar, but compiled for each target so that floors and fused products are single instructions.
-HWY_FLATTEN inline void AlphaRow(const AlphaOp& op, int y) {
-  for (int x = 0; x < op.sampling.output.width; ++x) UpscaleAlphaPixel(op, x, y);
 }
 
 }  // namespace d4r::cpu::HWY_NAMESPACE
