@@ -114,7 +114,8 @@ class SwinBlock(nn.Module):
         if self.shape.merge_from:
             x = self.merge(fold(pad_to_multiple(x, 2), 2))
         x = x + self.attend(x)
-        x = x + self.down(gelu(self.up(x)))
+        x = torch.add(x, self.down(gelu(self.up(x))))
         if skip is None:
             return x
-        return skip.add(unfold(self.expand(x), 2)[:, : skip.shape[1], : skip.shape[2]])
+        children: Tensor = unfold(self.expand(x), 2)
+        return skip + children[:, : skip.shape[1], : skip.shape[2]]

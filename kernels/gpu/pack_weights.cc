@@ -43,9 +43,10 @@ class Packer {
 
   void AddMatrix(const Linear& layer) { AddMatrix(layer, {0, layer.inputs}, {0, layer.outputs}); }
 
-  void AddBias(const Linear& layer, Range outputs, float scale = 1) {
-    for (int i = 0; i < outputs.count; ++i)
-      halves_.push_back(FloatToHalf(scale * layer.bias[outputs.first + i]));
+  void Add(float value) { halves_.push_back(FloatToHalf(value)); }
+
+  void AddBias(const Linear& layer, Range outputs) {
+    for (int i = 0; i < outputs.count; ++i) Add(layer.bias[outputs.first + i]);
   }
 
   void AddBias(const Linear& layer) { AddBias(layer, {0, layer.outputs}); }
@@ -57,8 +58,7 @@ class Packer {
       for (int left = 0; left < kWindowTokens; left += tile::kTileColumns) {
         for (int i = 0; i < tile::kWaveLanes * tile::kTileElements; ++i) {
           const tile::Place place = PlaceInTile(family_, i / tile::kTileElements, i % tile::kTileElements);
-          halves_.push_back(
-              FloatToHalf(scale * table[(top + place.row) * kWindowTokens + left + place.column]));
+          Add(scale * table[(top + place.row) * kWindowTokens + left + place.column]);
         }
       }
     }
@@ -79,20 +79,44 @@ class Packer {
   std::vector<uint16_t> halves_;
 };
 
-void PackHead(const SwinWeights& block, int head, Packer& packer) {
+const float* TableOf(const SwinWeights& block, int head) {
+  return &block.table[head * kWindowTokens * kWindowTokens];
+}
+
+void PackPositionHead(const SwinWeights& block, int head, Packer& packer) {
+  packer.AddTable(TableOf(block, head), 1);
+  packer.AddMatrix(block.shape.channels, block.shape.channels, [&](int input, int output) {
+    float sum = 0;
+    for (int i = head * kHeadChannels; i < (head + 1) * kHeadChannels; ++i) {
+      sum += block.out.at(output, i) * block.value.at(i, input);
+    }
+    return sum;
+  });
+}
+
+void PackQueryKeyHead(const SwinWeights& block, int head, Packer& packer) {
   const int channels = block.shape.channels;
-  const bool query_key = block.shape.attention == Attention::kQueryKey;
   const float query_scale = std::numbers::log2e_v<float> / std::sqrt(static_cast<float>(kHeadChannels));
-  packer.AddMatrix(channels, (query_key ? 3 : 1) * kHeadChannels, [&](int input, int column) {
+  packer.AddMatrix(channels, 3 * kHeadChannels, [&](int input, int column) {
     const int output = head * kHeadChannels + column % kHeadChannels;
     if (column < kHeadChannels) return block.value.at(output, input);
     return column < 2 * kHeadChannels ? block.key.at(output, input)
                                       : query_scale * block.query.at(output, input);
   });
-  packer.AddTable(&block.table[head * kWindowTokens * kWindowTokens],
-                  query_key ? std::numbers::log2e_v<float> : 1);
+  packer.AddTable(TableOf(block, head), std::numbers::log2e_v<float>);
   packer.AddMatrix(block.out, {head * kHeadChannels, kHeadChannels}, {0, channels});
-  packer.AddBias(block.out);
+}
+
+void PackMlpSlice(const SwinWeights& block, int first, Packer& packer) {
+  const int channels = block.shape.channels;
+  packer.AddMatrix(block.up, {0, channels}, {first, kMlpSlice}, 0.5F);
+  packer.AddMatrix(block.down, {first, kMlpSlice}, {0, channels});
+  for (int hidden = first; hidden < first + kMlpSlice; ++hidden) {
+    float bias = block.up.bias[hidden];
+    for (int c = 0; c < channels; ++c) bias += block.up.at(hidden, c) * block.out.bias[c];
+    packer.Add(0.5F * bias);
+  }
+  for (int c = 0; c < channels; ++c) packer.Add(block.out.bias[c] + block.down.bias[c]);
 }
 
 void Pack(const SwinWeights& block, Packer& packer) {
@@ -102,13 +126,9 @@ void Pack(const SwinWeights& block, Packer& packer) {
     packer.AddMatrix(block.merge, {first, shape.merge_from}, channels);
     packer.AddBias(block.merge);
   }
-  for (int head = 0; head < shape.heads; ++head) PackHead(block, head, packer);
-  for (int first = 0; first < block.up.outputs; first += kMlpSlice) {
-    packer.AddMatrix(block.up, channels, {first, kMlpSlice}, 0.5F);
-    packer.AddMatrix(block.down, {first, kMlpSlice}, channels);
-    packer.AddBias(block.up, {first, kMlpSlice}, 0.5F);
-    packer.AddBias(block.down);
-  }
+  const auto pack_head = shape.attention == Attention::kQueryKey ? PackQueryKeyHead : PackPositionHead;
+  for (int head = 0; head < shape.heads; ++head) pack_head(block, head, packer);
+  for (int first = 0; first < block.up.outputs; first += kMlpSlice) PackMlpSlice(block, first, packer);
   for (int first = 0; first < block.expand.outputs; first += shape.expand_to) {
     packer.AddMatrix(block.expand, channels, {first, shape.expand_to});
     packer.AddBias(block.expand, {first, shape.expand_to});

@@ -19,11 +19,13 @@ class SwinBlock {
  public:
   using Feed = tile::WeightFeed<Parts, kChannels <= 32 ? 5 : 4>;
 
-  // Heads alternate between two of these, so that one barrier a head is enough.
-  struct Exchange {
+  struct KeysAndValues {
     tile::Matrix<kWindowTokens, kHeadChannels> values;
-    tile::Matrix<Parts::kQueryKey ? kHeadChannels : 1, kWindowTokens> keys;
+    tile::Matrix<kHeadChannels, kWindowTokens> keys;
   };
+  using WindowTokens = tile::Matrix<kWindowTokens, kChannels>;
+  // A group alternates between two of these, so that one barrier for each use is enough.
+  using Exchange = std::conditional_t<Parts::kQueryKey, KeysAndValues, WindowTokens>;
   struct Shared {
     typename Feed::Storage weights;
     Exchange exchange[Feed::kGroups][2];
@@ -35,6 +37,7 @@ class SwinBlock {
     const int group = tile::GroupInBlock();
     const Extent windows = WindowGrid(op);
     isa::AwaitPreviousKernel();
+    int turn = 0;
     Feed::ForEachItem(group, Area(windows), [&](int window) {
       const SwinBlock block(op, feed, window % windows.width, window / windows.width);
       Tokens x = block.LoadTokens();
@@ -42,9 +45,12 @@ class SwinBlock {
         const int next = Min(window + Feed::ItemStride(), Area(windows) - 1);
         SwinBlock(op, feed, next % windows.width, next / windows.width).Prefetch();
       }
-      block.Attend(x, shared.exchange[group], group);
-      block.Mlp(x);
-      block.StoreTokens(x);
+      if constexpr (Parts::kQueryKey) {
+        block.AttendByScores(x, shared.exchange[group], group);
+      } else {
+        block.AttendByPosition(x, shared.exchange[group][turn ^= 1], group);
+      }
+      block.StoreTokens(block.Mlp(x));
     });
   }
 
@@ -114,16 +120,21 @@ class SwinBlock {
     return Narrow(x, [&](float value, int row) { return value * scale[row]; });
   }
 
-  D4R_DEVICE static tile::Halves<kHeadChannels> MixByPosition(const typename Parts::Head& part,
-                                                              const Exchange& exchange) {
-    tile::Sums<kHeadChannels> mixed;
-    Multiply(mixed, Load(part.table), exchange.values);
-    Await(mixed);
-    return Narrow(mixed);
+  D4R_DEVICE void AttendByPosition(Tokens& x, WindowTokens& normal, int group) const {
+    StoreMatrix(normal, Normalize(x));
+    tile::PublishMatrices(group);
+    Repeat<kShape.heads>([&](int head) {
+      const auto& part = feed_.template Take<typename Parts::PositionHead>(Parts::kFirstHead + head);
+      Tokens mixed;
+      Multiply(mixed, Load(part.table), normal);
+      Await(mixed);
+      MultiplyAdd(x, Narrow(mixed), part.value_and_out);
+      EndPart(x, head == kShape.heads - 1);
+    });
   }
 
-  D4R_DEVICE static tile::Halves<kHeadChannels> MixByScores(const typename Parts::Head& part,
-                                                            const Exchange& exchange,
+  D4R_DEVICE static tile::Halves<kHeadChannels> MixByScores(const typename Parts::QueryKeyHead& part,
+                                                            const KeysAndValues& exchange,
                                                             const tile::Halves<kHeadChannels>& queries) {
     auto scores = Widen(Load(part.table));
     MultiplyAdd(scores, queries, exchange.keys);
@@ -147,25 +158,19 @@ class SwinBlock {
     return Narrow(mixed, [&](float value, int row) { return value * total[row]; });
   }
 
-  D4R_DEVICE void Attend(Tokens& x, Exchange (&exchanges)[2], int group) const {
+  D4R_DEVICE void AttendByScores(Tokens& x, KeysAndValues (&exchanges)[2], int group) const {
     const tile::Halves<kChannels> normal = Normalize(x);
     Repeat<kShape.heads>([&](int head) {
-      const auto& part = feed_.template Take<typename Parts::Head>(Parts::kFirstHead + head);
-      Exchange& exchange = exchanges[head % 2];
-      if (head == 0) Add(x, Load(part.out_bias));
-      tile::Sums<Parts::kProjected> projected;
+      const auto& part = feed_.template Take<typename Parts::QueryKeyHead>(Parts::kFirstHead + head);
+      KeysAndValues& exchange = exchanges[head % 2];
+      tile::Sums<3 * kHeadChannels> projected;
       Multiply(projected, normal, part.project);
       Await(projected);
       StoreMatrix(exchange.values, tile::NarrowColumns<0, kHeadChannels>(projected));
-      if constexpr (Parts::kQueryKey) {
-        StoreTransposed(exchange.keys, tile::NarrowColumns<kHeadChannels, kHeadChannels>(projected));
-        tile::PublishMatrices(group);
-        const auto queries = tile::NarrowColumns<2 * kHeadChannels, kHeadChannels>(projected);
-        MultiplyAdd(x, MixByScores(part, exchange, queries), part.out);
-      } else {
-        tile::PublishMatrices(group);
-        MultiplyAdd(x, MixByPosition(part, exchange), part.out);
-      }
+      StoreTransposed(exchange.keys, tile::NarrowColumns<kHeadChannels, kHeadChannels>(projected));
+      const auto queries = tile::NarrowColumns<2 * kHeadChannels, kHeadChannels>(projected);
+      tile::PublishMatrices(group);
+      MultiplyAdd(x, MixByScores(part, exchange, queries), part.out);
       Await(x);
     });
   }
@@ -178,24 +183,27 @@ class SwinBlock {
     return isa::Fma(isa::Abs(half_x) * clamped, curve, half_x);
   }
 
-  D4R_DEVICE void Mlp(Tokens& x) const {
+  D4R_DEVICE tile::Halves<kChannels> Mlp(Tokens& x) const {
     const tile::Halves<kChannels> input = Narrow(x);
+    const typename Parts::MlpSlice* part = nullptr;
     Repeat<Parts::kSlices>([&](int slice) {
-      const auto& part = feed_.template Take<typename Parts::MlpSlice>(Parts::kFirstSlice + slice);
-      if (slice == 0) Add(x, Load(part.down_bias));
+      part = &feed_.template Take<typename Parts::MlpSlice>(Parts::kFirstSlice + slice);
       tile::Sums<kMlpSlice> hidden;
-      Multiply(hidden, input, part.up);
-      const auto bias = Load(part.up_bias);
+      Multiply(hidden, input, part->up);
       Await(hidden);
-      MultiplyAdd(x,
-                  Zip(Narrow(hidden), bias, [](isa::Half2 h, isa::Half2 b) { return GeluOfDouble(h + b); }),
-                  part.down);
-      Await(x);
+      const auto gelu = [](isa::Half2 value, isa::Half2 bias) { return GeluOfDouble(value + bias); };
+      MultiplyAdd(x, Zip(Narrow(hidden), Load(part->up_bias), gelu), part->down);
+      EndPart(x, slice == Parts::kSlices - 1);
     });
+    return Narrow(x) + Load(part->out_and_down_bias);
   }
 
-  D4R_DEVICE void StoreTokens(const Tokens& x) const {
-    const tile::Halves<kChannels> result = Narrow(x);
+  // Resident weights stay, so the last product of a part may run on into the next.
+  D4R_DEVICE static void EndPart(Tokens& x, bool last) {
+    if (last || !Feed::kResident) Await(x);
+  }
+
+  D4R_DEVICE void StoreTokens(const tile::Halves<kChannels>& result) const {
     if constexpr (kShape.expand_to == 0) {
       D4R_UNROLL for (int row = 0; row < kLaneRows; ++row) {
         if (inside_[row]) StoreRow(result, row, [&](int chunk) { return Own(row) + chunk; });

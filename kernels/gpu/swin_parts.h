@@ -1,6 +1,8 @@
 // A Swin block's packed weights, as the kernel reads them. pack_weights.cc writes the same order.
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/gpu/work_items.h"
 #include "kernels/tile/tile.h"
 
@@ -10,7 +12,6 @@ template <SwinShape kShape>
 struct SwinParts {
   static constexpr int kChannels = kShape.channels;
   static constexpr bool kQueryKey = kShape.attention == Attention::kQueryKey;
-  static constexpr int kProjected = kQueryKey ? 3 * kHeadChannels : kHeadChannels;
   // Any valid width where the block neither merges nor expands.
   static constexpr int kFiner = kShape.merge_from != 0  ? kShape.merge_from
                                 : kShape.expand_to != 0 ? kShape.expand_to
@@ -21,17 +22,25 @@ struct SwinParts {
     tile::Matrix<kFiner, kChannels> child;
     tile::Bias<kChannels> bias;
   };
-  struct Head {
-    tile::Matrix<kChannels, kProjected> project;  // value, key, query; scores come out in powers of two
+  struct QueryKeyHead {
+    tile::Matrix<kChannels, 3 * kHeadChannels>
+        project;  // value, key, query; scores come out in powers of two
     tile::StoredHalves<kWindowTokens> table;
     tile::Matrix<kHeadChannels, kChannels> out;
-    tile::Bias<kChannels> out_bias;
   };
+  // A fixed table commutes with the value projection, so all heads mix the same tokens and project
+  // afterwards.
+  struct PositionHead {
+    tile::StoredHalves<kWindowTokens> table;
+    tile::Matrix<kChannels, kChannels> value_and_out;
+  };
+  using Head = std::conditional_t<kQueryKey, QueryKeyHead, PositionHead>;
+  // The attention's bias is put off to the end of the block, and up_bias makes up for it.
   struct MlpSlice {
     tile::Matrix<kChannels, kMlpSlice> up;  // halved, as is its bias
     tile::Matrix<kMlpSlice, kChannels> down;
     tile::Bias<kMlpSlice> up_bias;
-    tile::Bias<kChannels> down_bias;
+    tile::Bias<kChannels> out_and_down_bias;
   };
   struct Expand {
     tile::Matrix<kChannels, kFiner> child;

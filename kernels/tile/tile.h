@@ -72,27 +72,16 @@ D4R_DEVICE Halves<kColumns> Narrow(const Sums<kColumns>& sums, Map... map) {
   return NarrowColumns<0, kColumns>(sums, map...);
 }
 
-// Calls `visit(element of sums, the same element of halves)`.
-template <int kColumns, typename Visit>
-D4R_DEVICE void ForEachWith(Sums<kColumns>& sums, const Halves<kColumns>& halves, Visit visit) {
-  D4R_UNROLL for (int t = 0; t < sums.kTiles; ++t) {
-    D4R_UNROLL for (int e = 0; e < kTileElements; e += 2) {
-      visit(sums.tile[t][e], isa::Low(halves.tile[t][e / 2]));
-      visit(sums.tile[t][e + 1], isa::High(halves.tile[t][e / 2]));
-    }
-  }
-}
-
 template <int kColumns>
 D4R_DEVICE Sums<kColumns> Widen(const Halves<kColumns>& halves) {
   Sums<kColumns> sums;
-  ForEachWith(sums, halves, [](float& to, float from) { to = from; });
+  D4R_UNROLL for (int t = 0; t < sums.kTiles; ++t) {
+    D4R_UNROLL for (int e = 0; e < kTileElements; e += 2) {
+      sums.tile[t][e] = isa::Low(halves.tile[t][e / 2]);
+      sums.tile[t][e + 1] = isa::High(halves.tile[t][e / 2]);
+    }
+  }
   return sums;
-}
-
-template <int kColumns>
-D4R_DEVICE void Add(Sums<kColumns>& sums, const Halves<kColumns>& halves) {
-  ForEachWith(sums, halves, [](float& to, float from) { to += from; });
 }
 
 // `combine(Half2, Half2)`, place by place.

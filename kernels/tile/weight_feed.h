@@ -71,7 +71,8 @@ class WeightFeed {
   // From an item to the same group's next.
   D4R_DEVICE static int ItemStride() { return kGroups * isa::BlockCount(); }
 
-  // The group calls this together, for each index in order, with no product on an earlier part unawaited.
+  // The group calls this together, for each index in order. Unless kResident, products on earlier parts must
+  // have been awaited.
   template <typename Part>
   D4R_DEVICE const Part& Take(int index) const {
     if constexpr (kFeeding == Feeding::kDirect) return *At<const Part>(Source(index));
