@@ -20,6 +20,8 @@ float Quantile(std::vector<float> values, double share) {
 
 class Bencher {
  public:
+  explicit Bencher(bool hold) : hold_(hold) {}
+
   absl::Status Prepare(Device& device, Engine& engine, const ViewDesc& desc) {
     D4R_ASSIGN_OR_RETURN(stream_, device.CreateStream());
     D4R_ASSIGN_OR_RETURN(view_, engine.CreateView(desc));
@@ -44,12 +46,12 @@ class Bencher {
     return absl::OkStatus();
   }
 
-  // The time of each stage, or one time for all. The stream is held until the whole frame is enqueued, as it
-  // is in the daemon while the game still renders.
+  // The time of each stage, or one time for all.
   absl::StatusOr<std::vector<float>> TimeFrame(bool by_stage) {
     const std::span<const std::unique_ptr<Event>> all = stage_ends_;
     const auto ends = by_stage ? all : all.last(1);
-    absl::Status status = stream_->WaitWord(gate_->address(), ++count_);
+    ++count_;
+    absl::Status status = hold_ ? stream_->WaitWord(gate_->address(), count_) : absl::OkStatus();
     status.Update(stream_->Record(*start_));
     status.Update(view_->Enqueue(*stream_, frames_[count_ % kInputSets], by_stage ? all : all.first(0)));
     if (!by_stage) status.Update(stream_->Record(*ends[0]));
@@ -66,6 +68,7 @@ class Bencher {
   const EngineView& view() const { return *view_; }
 
  private:
+  bool hold_;
   std::vector<std::unique_ptr<Buffer>> buffers_;
   std::vector<Frame> frames_;
   std::unique_ptr<EngineView> view_;
@@ -78,8 +81,8 @@ class Bencher {
 
 }  // namespace
 
-absl::Status Bench(Device& device, Engine& engine, const ViewDesc& desc, int frames) {
-  Bencher bencher;
+absl::Status Bench(Device& device, Engine& engine, const ViewDesc& desc, int frames, bool hold) {
+  Bencher bencher(hold);
   D4R_RETURN_IF_ERROR(bencher.Prepare(device, engine, desc));
   for (int i = 0; i <= frames / 4; ++i) D4R_RETURN_IF_ERROR(bencher.TimeFrame(false).status());
   const auto names = bencher.view().stage_names();

@@ -7,8 +7,9 @@
 
 namespace d4r {
 
-// Prints JSON: the median device time of a whole frame, and of each stage in a pass of its own.
-absl::Status Bench(Device& device, Engine& engine, const ViewDesc& desc, int frames);
+// Prints JSON: the median device time of a whole frame, and of each stage in a pass of its own. With `hold`,
+// the stream waits until the whole frame is enqueued, as it does in the daemon while the game still renders.
+absl::Status Bench(Device& device, Engine& engine, const ViewDesc& desc, int frames, bool hold);
 
 // `input` is 32-bit floats; for each frame: jitter x and y, then RGBA, motion and depth planes. `output` gets
 // an RGBA plane for each.

@@ -15,12 +15,14 @@
 
 // NOLINTBEGIN: Abseil's macros
 ABSL_FLAG(std::string, backend, "auto", "auto, hip, cuda or cpu");
-ABSL_FLAG(std::string, target, "", "a folder of code objects, such as sm_90; the best one by default");
+ABSL_FLAG(std::string, target, "", "the code to run, such as sm_90 or AVX2; the best one by default");
 ABSL_FLAG(std::string, engine, "K", "the engine's name");
 ABSL_FLAG(std::string, data, "", "the folder that holds kernels/ and weights/; the daemon's by default");
 ABSL_FLAG(std::string, render, "1920x1080", "the render size");
 ABSL_FLAG(std::string, output, "3840x2160", "the output size");
 ABSL_FLAG(int, frames, 40, "frames to time");
+ABSL_FLAG(bool, hold, true,
+          "enqueue a whole frame before it starts; profilers that wait for each launch need --nohold");
 ABSL_FLAG(int, threads, 0, "threads of the CPU back end; 0 for every core");
 // NOLINTEND
 
@@ -59,7 +61,8 @@ absl::Status Main(const std::vector<std::string>& words) {
                                    absl::GetFlag(FLAGS_target), absl::GetFlag(FLAGS_threads)}));
   D4R_ASSIGN_OR_RETURN(const auto engine,
                        LoadEngine(absl::GetFlag(FLAGS_engine), *opened.device, data / "weights"));
-  if (bench) return Bench(*opened.device, *engine, desc, absl::GetFlag(FLAGS_frames));
+  if (bench)
+    return Bench(*opened.device, *engine, desc, absl::GetFlag(FLAGS_frames), absl::GetFlag(FLAGS_hold));
   return RunRawFrames(*opened.device, *engine, desc, words[1], words[2]);
 }
 

@@ -1,18 +1,29 @@
 #include "kernels/backends/open_device.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "kernels/backends/cpu/cpu_device.h"
 #include "kernels/backends/cuda/cuda_device.h"
 
 namespace d4r {
 namespace {
 
+absl::StatusOr<std::unique_ptr<Device>> OpenCpu(const DeviceOptions& options) {
+  const std::vector<std::string> targets = CpuTargets();
+  if (!options.target.empty() && std::ranges::find(targets, options.target) == targets.end()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the targets of this CPU are ", absl::StrJoin(targets, ", ")));
+  }
+  return MakeCpuDevice(options.cpu_threads, options.target);
+}
+
 absl::StatusOr<std::unique_ptr<Device>> OpenBackend(const std::string& backend,
                                                     const DeviceOptions& options) {
-  if (backend == "cpu") return MakeCpuDevice(options.cpu_threads);
+  if (backend == "cpu") return OpenCpu(options);
   if (backend == "cuda") return cuda::OpenDevice(options.kernel_dir, options.target);
   if (backend == "hip") return absl::UnimplementedError("this release has no HIP back end");
   return absl::InvalidArgumentError("no such back end; the choices are auto, hip, cuda and cpu");

@@ -13,7 +13,7 @@ namespace d4r {
 struct DeviceOptions {
   std::string backend = "auto";      // auto, hip, cuda or cpu
   std::filesystem::path kernel_dir;  // holds a folder of code objects per target
-  std::string target;                // one of those folders; empty: the best that the chip runs
+  std::string target;                // one of those, or a Highway target; empty: the best that the chip runs
   int cpu_threads = 0;               // 0: every core that this process may use
 };
 

@@ -70,14 +70,6 @@ D4R_DEVICE void FinishQuad(const BackOp& op, int x, int y, const Neighborhood& n
   WriteOutput(op, x, y, pixels, inverse_gain);
 }
 
-D4R_DEVICE void Prefetch(const BackOp& op, const TokenRow& row) {
-  isa::Prefetch(row.Token(op.tokens, tile::Lane() / 2) + tile::Lane() % 2 * 2);
-  D4R_UNROLL for (int half = 0; half < 2; ++half) {
-    isa::Prefetch(At<const Texel>(op.samples) + NearestIndex(op.sampling, row.quad_x(), row.quad_y(half)));
-    QuadHistory::Prefetch(op.warped, op.sampling.tokens, row.quad_x(), row.quad_y(half));
-  }
-}
-
 }  // namespace
 
 D4R_EXPORT(tile::LaunchInfo, back_launch) = Feed::Launch<Shared>();
@@ -94,7 +86,6 @@ D4R_KERNEL(back, Feed::kThreads, 4)(const BackOp op) {
 
   Feed::ForEachItem(0, Area(TokenPatches(op.sampling.tokens)), [&](int patch) {
     const TokenRow row(op.sampling.tokens, patch);
-    Prefetch(op, TokenRow(op.sampling.tokens, patch + Feed::ItemStride()));
     D4R_NO_UNROLL for (int half = 0; half < 2; ++half) {
       const int x = row.quad_x();
       const int y = row.quad_y(half);

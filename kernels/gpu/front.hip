@@ -37,16 +37,6 @@ D4R_DEVICE void PrepareQuad(const FrontOp& op, const TokenRow& row, int half, fl
   exchange.Put(features);
 }
 
-// Most history is found near where it lies, if not by this wave then by a neighbour.
-D4R_DEVICE void Prefetch(const FrontOp& op, const TokenRow& row) {
-  D4R_UNROLL for (int half = 0; half < 2; ++half) {
-    const uint32_t nearest = NearestIndex(op.sampling, row.quad_x(), row.quad_y(half));
-    isa::Prefetch(At<const Texel>(op.samples) + nearest);
-    isa::Prefetch(At<const Motion>(op.vectors) + nearest);
-    QuadHistory::Prefetch(op.history, op.sampling.tokens, row.quad_x(), row.quad_y(half));
-  }
-}
-
 }  // namespace
 
 D4R_EXPORT(tile::LaunchInfo, front_launch) = Feed::Launch<Shared>();
@@ -60,7 +50,6 @@ D4R_KERNEL(front, Feed::kThreads, 4)(const FrontOp op) {
 
   Feed::ForEachItem(0, Area(TokenPatches(op.sampling.tokens)), [&](int patch) {
     const TokenRow row(op.sampling.tokens, patch);
-    Prefetch(op, TokenRow(op.sampling.tokens, patch + Feed::ItemStride()));
     auto embedded = Load(weights.embed_bias);
     D4R_NO_UNROLL for (int half = 0; half < 2; ++half) {
       PrepareQuad(op, row, half, history_scale, exchange);

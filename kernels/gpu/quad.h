@@ -42,14 +42,6 @@ struct QuadHistory {
     return {{pairs[0], pairs[across]}, At<const Texel>(planes.memory)[y * across + x]};
   }
 
-  D4R_DEVICE static void Prefetch(const HistoryPlanes& planes, Extent tokens, int x, int y) {
-    const int across = 2 * tokens.width;
-    const TexelPair* pairs = At<const TexelPair>(planes.color) + (2 * y * across + x);
-    isa::Prefetch(pairs);
-    isa::Prefetch(pairs + across);
-    isa::Prefetch(At<const Texel>(planes.memory) + (y * across + x));
-  }
-
   D4R_DEVICE void Store(const HistoryPlanes& planes, Extent tokens, int x, int y) const {
     const int across = 2 * tokens.width;
     TexelPair* pairs = At<TexelPair>(planes.color) + (2 * y * across + x);
@@ -96,14 +88,6 @@ struct Neighborhood {
   Texel taps[9];
   Texel low, high;
 };
-
-// The sample nearest to a quad, in a plane at render size.
-D4R_DEVICE uint32_t NearestIndex(const Sampling& sampling, int quad_x, int quad_y) {
-  const int x = FindNearestSample(quad_x, sampling.scale_x, sampling.jitter_x).index;
-  const int y = FindNearestSample(quad_y, sampling.scale_y, sampling.jitter_y).index;
-  return Clamp(y, 0, sampling.render.height - 1) * sampling.render.width +
-         Clamp(x, 0, sampling.render.width - 1);
-}
 
 // Between three values a step apart, `offset` (at most 1) before the middle one.
 D4R_DEVICE float Tent(float before, float middle, float after, float offset) {

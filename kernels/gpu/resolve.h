@@ -15,11 +15,12 @@ D4R_DEVICE void ResolveQuad(const Sampling& sampling, const Neighborhood& near, 
   const float shear = 2 * control[2];
   float current[4][4] = {};  // R, G, B and mass
   D4R_UNROLL for (int tap = 0; tap < 9; ++tap) {
+    const int step_x = tap % 3 - 1;
+    const int step_y = tap / 3 - 1;
     const float color[3] = {near.taps[tap][0], near.taps[tap][1], near.taps[tap][2]};
     D4R_UNROLL for (int p = 0; p < 4; ++p) {
-      const float dy = near.OffsetY(sampling, p / 2) + static_cast<float>(tap / 3 - 1);
-      const float u =
-          Fma(narrow_x, near.OffsetX(sampling, p % 2) + static_cast<float>(tap % 3 - 1), shear * dy);
+      const float dy = near.OffsetY(sampling, p / 2) + static_cast<float>(step_y);
+      const float u = Fma(narrow_x, near.OffsetX(sampling, p % 2) + static_cast<float>(step_x), shear * dy);
       const float v = narrow_y * dy;
       const float weight = isa::Exp2(-Fma(u, u, v * v));
       D4R_UNROLL for (int c = 0; c < 3; ++c) current[p][c] =

@@ -17,7 +17,7 @@ class SwinBlock {
   static_assert(kWindowTokens == tile::kGroupRows && kShape.heads % 2 == 0);
 
  public:
-  using Feed = tile::WeightFeed<Parts, kChannels <= 32 ? 5 : 4>;
+  using Feed = tile::WeightFeed<Parts, 4>;
 
   struct KeysAndValues {
     tile::Matrix<kWindowTokens, kHeadChannels> values;
@@ -41,10 +41,6 @@ class SwinBlock {
     Feed::ForEachItem(group, Area(windows), [&](int window) {
       const SwinBlock block(op, feed, window % windows.width, window / windows.width);
       Tokens x = block.LoadTokens();
-      if constexpr (Feed::kResident) {
-        const int next = Min(window + Feed::ItemStride(), Area(windows) - 1);
-        SwinBlock(op, feed, next % windows.width, next / windows.width).Prefetch();
-      }
       if constexpr (Parts::kQueryKey) {
         block.AttendByScores(x, shared.exchange[group], group);
       } else {
@@ -80,18 +76,6 @@ class SwinBlock {
 
   D4R_DEVICE tile::Halves<kFiner> LoadChild(int child) const {
     return tile::LoadRows<kFiner>([&](int row, int chunk) { return Child(row, child) + chunk; });
-  }
-
-  // The lanes that share a row each take a part of it.
-  D4R_DEVICE void Prefetch() const {
-    const int part = tile::Lane() % 4;
-    D4R_UNROLL for (int row = 0; row < kLaneRows; ++row) {
-      if constexpr (kShape.merge_from == 0) isa::Prefetch(Own(row) + part * (kChannels / 32));
-      if constexpr (kShape.merge_from != 0 || kShape.expand_to != 0) {
-        D4R_UNROLL for (int chunk = 0; chunk < kFiner / 8; chunk += 4)
-            isa::Prefetch(Child(row, part) + chunk);
-      }
-    }
   }
 
   D4R_DEVICE Tokens LoadTokens() const {

@@ -6,6 +6,8 @@
 
 namespace d4r {
 
+inline constexpr float kCurrentAlphaShare = 0.125F;
+
 struct BilinearResult {
   float value, low, high;
 };
@@ -26,7 +28,6 @@ D4R_INLINE BilinearResult SampleBilinear(float x, float y, Extent size, Load loa
 }
 
 D4R_INLINE void UpscaleAlphaPixel(const AlphaOp& op, int x, int y) {
-  constexpr float kCurrentShare = 0.125F;
   const Sampling& sampling = op.sampling;
   const float u = Fma(static_cast<float>(x) + 0.5F, sampling.scale_x, sampling.jitter_x);
   const float v = Fma(static_cast<float>(y) + 0.5F, sampling.scale_y, sampling.jitter_y);
@@ -43,7 +44,7 @@ D4R_INLINE void UpscaleAlphaPixel(const AlphaOp& op, int x, int y) {
                        [&](int i, int j) {
                          return HalfToFloat(At<const uint16_t>(op.previous)[j * sampling.output.width + i]);
                        });
-    alpha = Lerp(Clamp(previous.value, current.low, current.high), alpha, kCurrentShare);
+    alpha = Lerp(Clamp(previous.value, current.low, current.high), alpha, kCurrentAlphaShare);
   }
   At<uint16_t>(op.alpha)[y * sampling.output.width + x] = FloatToHalf(alpha);
 }

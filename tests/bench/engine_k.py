@@ -9,6 +9,7 @@ import functools
 import json
 import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -70,15 +71,11 @@ def time_peer(backend: str, build: Path) -> dict[str, float]:
     return {"body_ms": replayed_milliseconds(functools.partial(body, tokens.cuda().half())), **gpu_ceilings()}
 
 
-def time_ours(backend: str, build: Path) -> dict[str, Any]:
-    render, output = ("{}x{}".format(*size) for size in SIZES[backend])
-    command = [str(build / "bin/d4rctl"), "bench", "--json", "--engine=K", f"--backend={backend}"]
-    command += [
-        f"--render={render}",
-        f"--output={output}",
-        f"--memory={'gpu' if backend == 'cuda' else 'host'}",
-    ]
-    report: dict[str, Any] = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+def d4rctl(backend: str, build: Path, *arguments: str) -> dict[str, Any]:
+    memory = "gpu" if backend == "cuda" else "host"
+    options = ["--json", "--engine=K", f"--backend={backend}", f"--memory={memory}"]
+    result = subprocess.run([build / "bin/d4rctl", *arguments, *options], check=True, stdout=subprocess.PIPE)
+    report: dict[str, Any] = json.loads(result.stdout)
     return report
 
 
@@ -88,16 +85,20 @@ def main() -> None:
     )
     parser.add_argument("--backend", choices=SIZES, required=True)
     parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--clip", help="also score this clip.json, beside bilinear and TAAU")
     arguments = parser.parse_args()
-    ours = time_ours(
-        arguments.backend, arguments.build
-    )  # first: the peer's context would take GPU time slices
-    peer = time_peer(arguments.backend, arguments.build)
-    print(
-        json.dumps(
-            {"d4r": ours, "pytorch": peer, "speedup": peer["body_ms"] / ours["device_ms"]["p50"]}, indent=1
-        )
-    )
+    backend, build = arguments.backend, arguments.build
+    render, output = ("{}x{}".format(*size) for size in SIZES[backend])
+    # Ours goes first: the peer's context would take time slices of the GPU.
+    report: dict[str, Any] = {
+        "d4r": d4rctl(backend, build, "bench", f"--render={render}", f"--output={output}")
+    }
+    if arguments.clip:
+        with tempfile.TemporaryDirectory() as folder:
+            report["quality"] = d4rctl(backend, build, "upscale", arguments.clip, "--peers", "-o", folder)
+    report["pytorch"] = time_peer(backend, build)
+    report["speedup"] = report["pytorch"]["body_ms"] / report["d4r"]["device_ms"]["p50"]
+    print(json.dumps(report, indent=1))
 
 
 if __name__ == "__main__":

@@ -86,7 +86,6 @@ inline void WarpAlpha(const AlphaOp& op, int first, int y, const PerItem<int>& n
 
 // For the kBatch pixels from (first, y) on.
 inline void UpscaleAlpha(const AlphaOp& op, int first, int y, Row& alpha) {
-  constexpr float kCurrentShare = 0.125F;
   const Sampling& sampling = op.sampling;
   const Vec v = Splat(Fma(static_cast<float>(y) + 0.5F, sampling.scale_y, sampling.jitter_y));
   Straddle across;
@@ -113,7 +112,7 @@ inline void UpscaleAlpha(const AlphaOp& op, int first, int y, Row& alpha) {
       low = hn::Min(low, Get(corner, item));
       high = hn::Max(high, Get(corner, item));
     }
-    Put(alpha, item, Mix(Bound(Get(previous, item), low, high), Get(alpha, item), Splat(kCurrentShare)));
+    Put(alpha, item, Mix(Bound(Get(previous, item), low, high), Get(alpha, item), Splat(kCurrentAlphaShare)));
   }
 }
 

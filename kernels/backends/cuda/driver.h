@@ -124,9 +124,8 @@ struct Driver {
   // `doing` completes "cannot ...".
   absl::Status Check(Result result, const char* doing) const;
 
-#define D4R_DECLARE(name, suffix, ...) \
-  Result (*name)(__VA_ARGS__) = nullptr;  // NOLINT(bugprone-macro-parentheses)
-  D4R_CUDA_CALLS(D4R_DECLARE)
+#define D4R_DECLARE(name, suffix, ...) Result (*name)(__VA_ARGS__) = nullptr;
+  D4R_CUDA_CALLS(D4R_DECLARE)  // NOLINT(readability-identifier-naming, bugprone-macro-parentheses)
 #undef D4R_DECLARE
 };
 

@@ -52,7 +52,6 @@ D4R_DEVICE void BlockBarrier() {
 // There are no named barriers, so a block is one group.
 D4R_DEVICE void GroupBarrier(int /*group*/) { BlockBarrier(); }
 D4R_DEVICE void AwaitPreviousKernel() {}
-D4R_DEVICE void Prefetch(const void* /*address*/) {}
 
 D4R_DEVICE float Exp2(float x) { return __builtin_amdgcn_exp2f(x); }
 D4R_DEVICE float Log2(float x) { return __builtin_amdgcn_logf(x); }

@@ -44,11 +44,6 @@ D4R_DEVICE void AwaitPreviousKernel() {
 #endif
 }
 
-// A hint that these bytes of device memory will be read soon.
-D4R_DEVICE void Prefetch(const void* address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
-}
-
 D4R_DEVICE float Exp2(float x) { return exp2f(x); }
 D4R_DEVICE float Log2(float x) { return __log2f(x); }
 D4R_DEVICE float Rsqrt(float x) { return rsqrtf(x); }

@@ -55,7 +55,6 @@ inline void WaveBarrier() { Exchange(0); }
 inline void BlockBarrier() { model::Barrier(0, 0); }
 inline void GroupBarrier(int group) { model::Barrier(group + 1, 128); }
 inline void AwaitPreviousKernel() {}
-inline void Prefetch(const void* /*address*/) {}
 
 inline float Exp2(float x) { return std::exp2(x); }
 inline float Log2(float x) { return std::log2(x); }
