@@ -93,10 +93,10 @@ TEST_P(Frames, AnUnannouncedCutIsGoneInThreeFrames) {
 
 TEST_P(Frames, BadValuesDoLocalAndBriefDamage) {
   constexpr int kBadFrame = kFrames - 5;
-  std::vector<Picture> clean;
+  std::vector<Picture> clean(kFrames);
   ViewRunner clean_runner = MakeRunner();
   for (int index = 0; index < kFrames; ++index)
-    clean.push_back(clean_runner.Run(scene_.Render(kRender, index)));
+    clean[index] = clean_runner.Run(scene_.Render(kRender, index));
   EXPECT_EQ(clean_runner.view().repaired_frames(), 0U);
   const auto lower_half = [](const Picture& picture) {
     return Picture(picture.begin() + std::ssize(picture) / 2, picture.end());
@@ -145,8 +145,8 @@ TEST_P(Frames, AStillCameraConvergesAndStaysThere) {
     return sum / static_cast<double>(picture.size());
   };
   ViewRunner runner = MakeRunner();
-  std::vector<Picture> pictures;
-  for (int index = 0; index < 1000; ++index) pictures.push_back(runner.Run(still.Render(kRender, index)));
+  std::vector<Picture> pictures(1000);
+  for (int index = 0; index < 1000; ++index) pictures[index] = runner.Run(still.Render(kRender, index));
   // Frames 103 and 999 have the same jitter.
   EXPECT_GT(Psnr(pictures[103], reference), Psnr(pictures[3], reference) + 3);
   EXPECT_GT(Psnr(pictures[999], reference), Psnr(pictures[103], reference) - 0.5);
