@@ -23,6 +23,15 @@ struct Shared {
   QuadExchange exchange[tile::kGroupWaves];
 };
 
+struct QuadInputs {
+  D4R_DEVICE QuadInputs(const BackOp& op, const QuadRow& row)
+      : taps(op.samples, op.sampling, row.quad_x(), row.quad_y()),
+        warped(QuadHistory::Load(op.warped, op.sampling.tokens, row.quad_x(), row.quad_y())) {}
+
+  Taps taps;
+  QuadHistory warped;
+};
+
 // Takes the features from the exchange and leaves the controls there.
 D4R_DEVICE void PredictControls(const Weights& weights, const tile::Halves<kTokenChannels>& tokens, int half,
                                 QuadExchange& exchange) {
@@ -84,27 +93,27 @@ D4R_KERNEL(back, Feed::kThreads, 4)(const BackOp op) {
     ++*At<uint32_t>(op.repaired_frames);
   const float inverse_gain = isa::Reciprocal(state.gain);
 
-  Feed::ForEachItem(0, Area(TokenPatches(op.sampling.tokens)), [&](int patch) {
-    const TokenRow row(op.sampling.tokens, patch);
-    D4R_NO_UNROLL for (int half = 0; half < 2; ++half) {
-      const int x = row.quad_x();
-      const int y = row.quad_y(half);
-      const auto tokens = tile::LoadRows<kTokenChannels>(
-          [&](int lane_row, int chunk) { return row.Token(op.tokens, tile::RowInWave(lane_row)) + chunk; });
-      QuadHistory warped = QuadHistory::Load(op.warped, op.sampling.tokens, x, y);
-      Neighborhood near(op.samples, op.sampling, x, y);
-      float features[kQuadFeatures];
-      DescribeQuad(op.sampling, near, warped, features);
-      exchange.Put(features);
-      PredictControls(weights, tokens, half, exchange);
-      KeepPacked(near.taps);
-      KeepPacked(warped.rows[0].texel);
-      KeepPacked(warped.rows[1].texel);
-      KeepPacked(near.low);
-      KeepPacked(near.high);
-      if (row.has_quad()) FinishQuad(op, x, y, near, warped, exchange, inverse_gain);
-    }
-  });
+  QuadRow row(op.sampling.tokens);
+  QuadInputs ahead(op, row);
+  D4R_NO_UNROLL while (!row.past_end()) {
+    const QuadRow next = row.Next();
+    const auto tokens = tile::LoadRows<kTokenChannels>(
+        [&](int lane_row, int chunk) { return row.Token(op.tokens, tile::RowInWave(lane_row)) + chunk; });
+    Neighborhood near(ahead.taps);
+    QuadHistory warped = ahead.warped;
+    float features[kQuadFeatures];
+    DescribeQuad(op.sampling, near, warped, features);
+    exchange.Put(features);
+    PredictControls(weights, tokens, row.half(), exchange);
+    KeepPacked(near.taps);
+    KeepPacked(warped.rows[0].texel);
+    KeepPacked(warped.rows[1].texel);
+    KeepPacked(near.low);
+    KeepPacked(near.high);
+    ahead = QuadInputs(op, next);
+    if (row.has_quad()) FinishQuad(op, row.quad_x(), row.quad_y(), near, warped, exchange, inverse_gain);
+    row = next;
+  }
 }
 
 }  // namespace d4r::gpu

@@ -20,21 +20,30 @@ struct Shared {
   QuadExchange exchange[tile::kGroupWaves];
 };
 
-D4R_DEVICE void PrepareQuad(const FrontOp& op, const TokenRow& row, int half, float history_scale,
-                            QuadExchange& exchange) {
-  const int x = row.quad_x();
-  const int y = row.quad_y(half);
-  const Neighborhood near(op.samples, op.sampling, x, y);
-  const Motion motion = DilatedMotion(op, near);
-  const QuadHistory warped = WarpQuad(op, x, y, motion, history_scale, near.high[3]);
-  if (row.has_quad()) warped.Store(op.warped, op.sampling.tokens, x, y);
-
+D4R_DEVICE void PutFeatures(const FrontOp& op, const Neighborhood& near, const QuadHistory& warped,
+                            Motion motion, QuadExchange& exchange) {
   float features[kQuadFeatures];
   DescribeQuad(op.sampling, near, warped, features);
   const float across = motion.x - Floor(motion.x);
   const float down = motion.y - Floor(motion.y);
   features[kQuadFeatures - 1] = op.reset != 0 ? 0 : 2 * (across * (1 - across) + down * (1 - down));
   exchange.Put(features);
+}
+
+// The share of the two quads in the exchange in their token.
+D4R_DEVICE tile::Halves<kTokenChannels> Embed(const Weights& weights, int half, QuadExchange& exchange) {
+  tile::Sums<kFrontHidden> left;
+  tile::Sums<kFrontHidden> right;
+  Multiply(left, exchange.LoadSide(0), weights.quad);
+  Multiply(right, exchange.LoadSide(1), weights.quad);
+  Await(left, right);
+  const auto left_hidden = BiasRelu(left, weights.quad_bias);
+  const auto right_hidden = BiasRelu(right, weights.quad_bias);
+  tile::Sums<kTokenChannels> tokens;
+  Multiply(tokens, left_hidden, weights.embed[2 * half]);
+  MultiplyAdd(tokens, right_hidden, weights.embed[2 * half + 1]);
+  Await(tokens);
+  return Narrow(tokens);
 }
 
 }  // namespace
@@ -48,30 +57,30 @@ D4R_KERNEL(front, Feed::kThreads, 4)(const FrontOp op) {
   isa::AwaitPreviousKernel();
   const float history_scale = At<const FrameState>(op.state)->history_scale;
 
-  Feed::ForEachItem(0, Area(TokenPatches(op.sampling.tokens)), [&](int patch) {
-    const TokenRow row(op.sampling.tokens, patch);
-    auto embedded = Load(weights.embed_bias);
-    D4R_NO_UNROLL for (int half = 0; half < 2; ++half) {
-      PrepareQuad(op, row, half, history_scale, exchange);
-      tile::Sums<kFrontHidden> left;
-      tile::Sums<kFrontHidden> right;
-      Multiply(left, exchange.LoadSide(0), weights.quad);
-      Multiply(right, exchange.LoadSide(1), weights.quad);
-      Await(left, right);
-      const auto left_hidden = BiasRelu(left, weights.quad_bias);
-      const auto right_hidden = BiasRelu(right, weights.quad_bias);
-      tile::Sums<kTokenChannels> tokens;
-      Multiply(tokens, left_hidden, weights.embed[2 * half]);
-      MultiplyAdd(tokens, right_hidden, weights.embed[2 * half + 1]);
-      Await(tokens);
-      embedded = embedded + Narrow(tokens);  // halves: the warp needs the registers
-    }
-    D4R_UNROLL for (int lane_row = 0; lane_row < tile::kLaneRows; ++lane_row) {
-      const int token = tile::RowInWave(lane_row);
-      if (row.Has(token))
+  // Samples lead to motion and motion to history, so the first two are fetched a row ahead.
+  QuadRow row(op.sampling.tokens);
+  Taps taps(op.samples, op.sampling, row.quad_x(), row.quad_y());
+  Motion motion = DilatedMotion(op, taps);
+  auto embedded = Load(weights.embed_bias);
+  D4R_NO_UNROLL while (!row.past_end()) {
+    const QuadRow next = row.Next();
+    const Neighborhood near(taps);
+    const QuadHistory warped = WarpQuad(op, row.quad_x(), row.quad_y(), motion, history_scale, near.high[3]);
+    taps = Taps(op.samples, op.sampling, next.quad_x(), next.quad_y());
+    if (row.has_quad()) warped.Store(op.warped, op.sampling.tokens, row.quad_x(), row.quad_y());
+    PutFeatures(op, near, warped, motion, exchange);
+    motion = DilatedMotion(op, taps);
+    embedded = embedded + Embed(weights, row.half(), exchange);
+    if (row.half() == 1) {
+      D4R_UNROLL for (int lane_row = 0; lane_row < tile::kLaneRows; ++lane_row) {
+        const int token = tile::RowInWave(lane_row);
+        if (!row.Has(token)) continue;
         StoreRow(embedded, lane_row, [&](int chunk) { return row.Token(op.tokens, token) + chunk; });
+      }
+      embedded = Load(weights.embed_bias);
     }
-  });
+    row = next;
+  }
 }
 
 }  // namespace d4r::gpu

@@ -10,28 +10,52 @@ namespace d4r::gpu {
 D4R_DEVICE float Squash(float x) { return x * isa::Rsqrt(1 + x * x); }
 D4R_DEVICE float LumaOf(Texel texel) { return Luma(texel[0], texel[1], texel[2]); }
 
-// The 16 tokens of a wave. Lanes beyond the grid repeat the nearest place and store nothing.
-class TokenRow {
+// The upper or the lower quads of a wave's 16 tokens. Lanes beyond the grid repeat the nearest place and
+// store nothing.
+class QuadRow {
  public:
-  D4R_DEVICE TokenRow(Extent tokens, int patch) : tokens_(tokens) {
-    const int patches_across = TokenPatches(tokens).width;
-    left_ = patch % patches_across * kTokenPatch.width;
-    y_ = patch / patches_across * kTokenPatch.height + tile::WaveInGroup();
+  // The block's first.
+  D4R_DEVICE explicit QuadRow(Extent tokens) : tokens_(tokens) {
+    const int across = TokenPatches(tokens).width;
+    left_ = isa::BlockIndex() % across * kTokenPatch.width;
+    top_ = isa::BlockIndex() / across * kTokenPatch.height;
+    step_x_ = isa::BlockCount() % across * kTokenPatch.width;
+    step_y_ = isa::BlockCount() / across * kTokenPatch.height;
   }
 
+  D4R_DEVICE QuadRow Next() const {
+    QuadRow next = *this;
+    next.half_ ^= 1;
+    if (half_ == 0) return next;
+    next.left_ += step_x_;
+    next.top_ += step_y_;
+    if (next.left_ >= tokens_.width) {
+      next.left_ -= TokenPatches(tokens_).width * kTokenPatch.width;
+      next.top_ += kTokenPatch.height;
+    }
+    return next;
+  }
+
+  // The same for the whole block. A row that is past the end can still be loaded from.
+  D4R_DEVICE bool past_end() const { return top_ >= tokens_.height; }
+  D4R_DEVICE int half() const { return half_; }
   D4R_DEVICE int quad_x() const { return Min(2 * left_ + tile::Lane(), 2 * tokens_.width - 1); }
-  D4R_DEVICE int quad_y(int half) const { return 2 * Min(y_, tokens_.height - 1) + half; }
+  D4R_DEVICE int quad_y() const { return 2 * Min(y(), tokens_.height - 1) + half_; }
   D4R_DEVICE bool has_quad() const { return Has(tile::Lane() / 2); }
-  D4R_DEVICE bool Has(int token) const { return left_ + token < tokens_.width && y_ < tokens_.height; }
+  D4R_DEVICE bool Has(int token) const { return left_ + token < tokens_.width && y() < tokens_.height; }
 
   D4R_DEVICE tile::Chunk* Token(DeviceAddress plane, int token) const {
-    const int index = Min(y_, tokens_.height - 1) * tokens_.width + Min(left_ + token, tokens_.width - 1);
+    const int index = Min(y(), tokens_.height - 1) * tokens_.width + Min(left_ + token, tokens_.width - 1);
     return At<tile::Chunk>(plane) + index * (kTokenChannels / 8);
   }
 
  private:
+  D4R_DEVICE int y() const { return top_ + tile::WaveInGroup(); }
+
   Extent tokens_;
-  int left_, y_;
+  int left_, top_;
+  int step_x_, step_y_;
+  int half_ = 0;
 };
 
 // One quad of a pair of HistoryPlanes.
@@ -57,17 +81,12 @@ struct QuadHistory {
 };
 
 // The 3x3 samples around a quad, in reading order.
-struct Neighborhood {
-  D4R_DEVICE Neighborhood(DeviceAddress samples, const Sampling& sampling, int quad_x, int quad_y)
+struct Taps {
+  D4R_DEVICE Taps(DeviceAddress samples, const Sampling& sampling, int quad_x, int quad_y)
       : x(FindNearestSample(quad_x, sampling.scale_x, sampling.jitter_x)),
         y(FindNearestSample(quad_y, sampling.scale_y, sampling.jitter_y)) {
     D4R_UNROLL for (int tap = 0; tap < 9; ++tap) {
       taps[tap] = At<const Texel>(samples)[Index(sampling, tap % 3 - 1, tap / 3 - 1)];
-    }
-    low = high = taps[0];
-    D4R_UNROLL for (int tap = 1; tap < 9; ++tap) {
-      low = Lower(low, taps[tap]);
-      high = Higher(high, taps[tap]);
     }
   }
 
@@ -86,6 +105,17 @@ struct Neighborhood {
 
   NearestSample x, y;
   Texel taps[9];
+};
+
+// With their range. Apart from Taps, so that those can be loaded well ahead of their use.
+struct Neighborhood : Taps {
+  D4R_DEVICE explicit Neighborhood(const Taps& loaded) : Taps(loaded), low(taps[0]), high(taps[0]) {
+    D4R_UNROLL for (int tap = 1; tap < 9; ++tap) {
+      low = Lower(low, taps[tap]);
+      high = Higher(high, taps[tap]);
+    }
+  }
+
   Texel low, high;
 };
 

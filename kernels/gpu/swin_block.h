@@ -37,40 +37,62 @@ class SwinBlock {
     const int group = tile::GroupInBlock();
     const Extent windows = WindowGrid(op);
     isa::AwaitPreviousKernel();
-    int turn = 0;
-    Feed::ForEachItem(group, Area(windows), [&](int window) {
-      const SwinBlock block(op, feed, window % windows.width, window / windows.width);
-      Tokens x = block.LoadTokens();
+    // Groups of one block take windows far apart, so that a last, partial round spreads over the chip.
+    const int stride = Feed::kResident ? Feed::kGroups * isa::BlockCount() : Area(windows);
+    int window = group * isa::BlockCount() + isa::BlockIndex();
+    if (window >= Area(windows)) return;
+    SwinBlock block(op, feed, window, windows);
+    Input input = block.LoadInput();
+    for (int turn = 0;; turn ^= 1) {
+      Tokens x = block.ToTokens(input);
       if constexpr (Parts::kQueryKey) {
         block.AttendByScores(x, shared.exchange[group], group);
       } else {
-        block.AttendByPosition(x, shared.exchange[group][turn ^= 1], group);
+        block.AttendByPosition(x, shared.exchange[group][turn], group);
       }
+      window += stride;
+      const SwinBlock next(op, feed, window, windows);
+      // The next window's loads hide behind the MLP, where registers allow.
+      constexpr bool kLoadEarly = Feed::kResident && sizeof(Input) <= sizeof(tile::Halves<32>);
+      if constexpr (kLoadEarly) input = next.LoadInput();
       block.StoreTokens(block.Mlp(x));
-    });
-  }
-
- private:
-  D4R_DEVICE SwinBlock(const SwinOp& op, const Feed& feed, int window_x, int window_y)
-      : op_(op), feed_(feed) {
-    D4R_UNROLL for (int row = 0; row < kLaneRows; ++row) {
-      const int token = tile::WaveInGroup() * tile::kWaveRows + tile::RowInWave(row);
-      const int x = window_x * kWindowSide - op.shift + token % kWindowSide;
-      const int y = window_y * kWindowSide - op.shift + token / kWindowSide;
-      x_[row] = Clamp(x, 0, op.grid.width - 1);
-      y_[row] = Clamp(y, 0, op.grid.height - 1);
-      inside_[row] = x == x_[row] && y == y_[row];
+      if (!Feed::kResident || window >= Area(windows)) return;
+      block.places_ = next.places_;
+      if constexpr (!kLoadEarly) input = block.LoadInput();
     }
   }
 
+ private:
+  struct Places {
+    int x[kLaneRows], y[kLaneRows];  // may lie outside the grid
+  };
+  struct Children {
+    tile::Halves<kFiner> child[4];
+  };
+  using Input = std::conditional_t<kShape.merge_from != 0, Children, tile::Halves<kChannels>>;
+
+  D4R_DEVICE SwinBlock(const SwinOp& op, const Feed& feed, int window, Extent windows)
+      : op_(op), feed_(feed) {
+    const int down = static_cast<uint32_t>(window) / static_cast<uint32_t>(windows.width);
+    D4R_UNROLL for (int row = 0; row < kLaneRows; ++row) {
+      const int token = tile::WaveInGroup() * tile::kWaveRows + tile::RowInWave(row);
+      places_.x[row] = (window - down * windows.width) * kWindowSide - op.shift + token % kWindowSide;
+      places_.y[row] = down * kWindowSide - op.shift + token / kWindowSide;
+    }
+  }
+
+  D4R_DEVICE int X(int row) const { return Clamp(places_.x[row], 0, op_.grid.width - 1); }
+  D4R_DEVICE int Y(int row) const { return Clamp(places_.y[row], 0, op_.grid.height - 1); }
+  D4R_DEVICE bool Inside(int row) const { return X(row) == places_.x[row] && Y(row) == places_.y[row]; }
+
   D4R_DEVICE tile::Chunk* Own(int row) const {
     return At<tile::Chunk>(op_.tokens) +
-           static_cast<uint32_t>((y_[row] * op_.grid.width + x_[row]) * (kChannels / 8));
+           static_cast<uint32_t>((Y(row) * op_.grid.width + X(row)) * (kChannels / 8));
   }
 
   D4R_DEVICE tile::Chunk* Child(int row, int child) const {
-    const int x = Min(2 * x_[row] + child % 2, op_.finer_grid.width - 1);
-    const int y = Min(2 * y_[row] + child / 2, op_.finer_grid.height - 1);
+    const int x = Min(2 * X(row) + child % 2, op_.finer_grid.width - 1);
+    const int y = Min(2 * Y(row) + child / 2, op_.finer_grid.height - 1);
     return At<tile::Chunk>(op_.finer) + static_cast<uint32_t>((y * op_.finer_grid.width + x) * (kFiner / 8));
   }
 
@@ -78,16 +100,23 @@ class SwinBlock {
     return tile::LoadRows<kFiner>([&](int row, int chunk) { return Child(row, child) + chunk; });
   }
 
-  D4R_DEVICE Tokens LoadTokens() const {
+  D4R_DEVICE Input LoadInput() const {
     if constexpr (kShape.merge_from == 0) {
-      return Widen(tile::LoadRows<kChannels>([&](int row, int chunk) { return Own(row) + chunk; }));
+      return tile::LoadRows<kChannels>([&](int row, int chunk) { return Own(row) + chunk; });
     } else {
-      const tile::Halves<kFiner> children[4] = {LoadChild(0), LoadChild(1), LoadChild(2), LoadChild(3)};
+      return {{LoadChild(0), LoadChild(1), LoadChild(2), LoadChild(3)}};
+    }
+  }
+
+  D4R_DEVICE Tokens ToTokens(const Input& input) const {
+    if constexpr (kShape.merge_from == 0) {
+      return Widen(input);
+    } else {
       Tokens x;
       D4R_UNROLL for (int child = 0; child < 4; ++child) {
         const auto& part = feed_.template Take<typename Parts::Merge>(child);
         if (child == 0) x = Widen(Load(part.bias));
-        MultiplyAdd(x, children[child], part.child);
+        MultiplyAdd(x, input.child[child], part.child);
         Await(x);
       }
       return x;
@@ -190,21 +219,20 @@ class SwinBlock {
   D4R_DEVICE void StoreTokens(const tile::Halves<kChannels>& result) const {
     if constexpr (kShape.expand_to == 0) {
       D4R_UNROLL for (int row = 0; row < kLaneRows; ++row) {
-        if (inside_[row]) StoreRow(result, row, [&](int chunk) { return Own(row) + chunk; });
+        if (Inside(row)) StoreRow(result, row, [&](int chunk) { return Own(row) + chunk; });
       }
     } else {
-      tile::Halves<kFiner> skips[4] = {LoadChild(0)};
       D4R_UNROLL for (int child = 0; child < 4; ++child) {
-        if (child < 3) skips[child + 1] = LoadChild(child + 1);
         const auto& part = feed_.template Take<typename Parts::Expand>(Parts::kFirstExpand + child);
         tile::Sums<kFiner> expanded;
         Multiply(expanded, result, part.child);
         Await(expanded);
-        const auto sum = Narrow(expanded) + Load(part.bias) + skips[child];
+        const auto sum = Narrow(expanded) + Load(part.bias);
         D4R_UNROLL for (int row = 0; row < kLaneRows; ++row) {
-          if (inside_[row] && 2 * x_[row] + child % 2 < op_.finer_grid.width &&
-              2 * y_[row] + child / 2 < op_.finer_grid.height) {
-            StoreRow(sum, row, [&](int chunk) { return Child(row, child) + chunk; });
+          if (Inside(row) && 2 * X(row) + child % 2 < op_.finer_grid.width &&
+              2 * Y(row) + child / 2 < op_.finer_grid.height) {
+            VisitRow(sum, row,
+                     [&](int chunk, tile::Chunk values) { tile::AddTo(Child(row, child)[chunk], values); });
           }
         }
       }
@@ -224,9 +252,7 @@ class SwinBlock {
 
   const SwinOp& op_;
   const Feed& feed_;
-  int x_[kLaneRows];
-  int y_[kLaneRows];
-  bool inside_[kLaneRows];
+  Places places_;
 };
 
 }  // namespace d4r::gpu

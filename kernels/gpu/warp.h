@@ -6,7 +6,7 @@
 namespace d4r::gpu {
 
 // The motion of the nearest surface. The centre wins ties, then reading order.
-D4R_DEVICE Motion DilatedMotion(const FrontOp& op, const Neighborhood& near) {
+D4R_DEVICE Motion DilatedMotion(const FrontOp& op, const Taps& near) {
   const auto depth_bits = [](Texel texel) { return BitCast<uint32_t>(texel.second) & 0x7fff0000U; };
   // Depth is not negative, so its bits sort as it does. Below them: the rank among equals, and the tap.
   int best = 0;

@@ -40,16 +40,22 @@ D4R_DEVICE Halves<kColumns> LoadRows(Find find) {
   return rows;
 }
 
-// Stores one of the lane's rows; `find(chunk)` points at a Chunk.
-template <int kColumns, typename Find>
-D4R_DEVICE void StoreRow(const Halves<kColumns>& rows, int row, Find find) {
-  const int quarter = Lane() % 4;
+// Calls `visit(chunk, values)` for the lane's share of one of its rows, in whole blocks of 32 channels.
+template <int kColumns, typename Visit>
+D4R_DEVICE void VisitRow(const Halves<kColumns>& rows, int row, Visit visit) {
   D4R_UNROLL for (int block = 0; block < kColumns / 32; ++block) {
     Chunk chunk;
     D4R_UNROLL for (int i = 0; i < 4; ++i) chunk.pair[i] = rows.tile[2 * block + i / 2][i % 2 * 2 + row];
-    *find(4 * block + quarter) = chunk;
+    visit(4 * block + Lane() % 4, chunk);
   }
+}
+
+// Stores one of the lane's rows; `find(chunk)` points at a Chunk.
+template <int kColumns, typename Find>
+D4R_DEVICE void StoreRow(const Halves<kColumns>& rows, int row, Find find) {
+  VisitRow(rows, row, [&](int chunk, Chunk values) { *find(chunk) = values; });
   if constexpr (kColumns % 32 != 0) {
+    const int quarter = Lane() % 4;
     const auto& last = rows.tile[kColumns / 16 - 1];
     reinterpret_cast<HalfChunk*>(find(kColumns / 8 - 2 + quarter / 2))[quarter % 2] = {
         {last[row], last[2 + row]}};

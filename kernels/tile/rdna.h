@@ -26,9 +26,14 @@ D4R_DEVICE Halves<kColumns> LoadRows(Find find) {
   return rows;
 }
 
+template <int kColumns, typename Visit>
+D4R_DEVICE void VisitRow(const Halves<kColumns>& rows, int /*row*/, Visit visit) {
+  D4R_UNROLL for (int t = 0; t < rows.kTiles; ++t) visit(2 * t + Lane() / 16, BitCast<Chunk>(rows.tile[t]));
+}
+
 template <int kColumns, typename Find>
-D4R_DEVICE void StoreRow(const Halves<kColumns>& rows, int /*row*/, Find find) {
-  D4R_UNROLL for (int t = 0; t < rows.kTiles; ++t) * find(2 * t + Lane() / 16) = BitCast<Chunk>(rows.tile[t]);
+D4R_DEVICE void StoreRow(const Halves<kColumns>& rows, int row, Find find) {
+  VisitRow(rows, row, [&](int chunk, Chunk values) { *find(chunk) = values; });
 }
 
 // Rows k to k + 7 of one column.

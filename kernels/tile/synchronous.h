@@ -41,6 +41,12 @@ D4R_DEVICE void StoreTransposed(Matrix<kColumns, kGroupRows>& matrix, const Halv
   }
 }
 
+D4R_DEVICE void AddTo(Chunk& target, Chunk values) {
+  const Chunk old = target;
+  D4R_UNROLL for (int i = 0; i < 4; ++i) values.pair[i] = values.pair[i] + old.pair[i];
+  target = values;
+}
+
 D4R_DEVICE void PublishMatrices(int group) { isa::GroupBarrier(group); }
 
 // Copies of weights into shared memory. Here they are plain, and done when the block leaves EndFirstCopies.

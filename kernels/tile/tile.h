@@ -7,6 +7,7 @@
 //   StoreMatrix, StoreTransposed   make the group's rows the right side of a product, in shared memory,
 //   PublishMatrices                for the whole group from this call on.
 //   LoadRows, StoreRow        move rows between memory, in channel order, and registers.
+//   VisitRow, AddTo           likewise add rows to device memory that no other lane touches.
 //   CombineAcrossRow          reduces over the lanes that share a row.
 //
 // A Matrix may lie in device memory unless kProductsNeedSharedMemory; weight_feed.h hides the difference.

@@ -56,21 +56,6 @@ class WeightFeed {
     }
   }
 
-  // Calls `work(item)` for this group's share of `count` items.
-  template <typename Work>
-  D4R_DEVICE static void ForEachItem(int group, int count, Work work) {
-    if constexpr (kResident) {
-      // Groups of one block take items far apart, so that a last, partial round spreads over the chip.
-      for (int item = group * isa::BlockCount() + isa::BlockIndex(); item < count; item += ItemStride())
-        work(item);
-    } else {
-      work(isa::BlockIndex());
-    }
-  }
-
-  // From an item to the same group's next.
-  D4R_DEVICE static int ItemStride() { return kGroups * isa::BlockCount(); }
-
   // The group calls this together, for each index in order. Unless kResident, products on earlier parts must
   // have been awaited.
   template <typename Part>

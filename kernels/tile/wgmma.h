@@ -62,6 +62,8 @@ D4R_DEVICE void StoreTransposed(Matrix<kColumns, kGroupRows>& matrix, const Halv
   }
 }
 
+D4R_DEVICE void AddTo(Chunk& target, Chunk values) { isa::AddInMemory(target.pair, values.pair); }
+
 D4R_DEVICE void PublishMatrices(int group) {
   isa::AsyncProxyFence();
   isa::GroupBarrier(group);

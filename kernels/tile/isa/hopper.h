@@ -90,6 +90,13 @@ D4R_DEVICE void StoreBlocks(void* row, const Half2 (&blocks)[4]) {
 #undef D4R_STMATRIX
 }
 
+// The cache does the addition, so the wave waits for no load.
+D4R_DEVICE void AddInMemory(Half2 (&target)[4], const Half2 (&values)[4]) {
+  asm volatile("red.global.add.noftz.v4.f16x2 [%0], {%1,%2,%3,%4};" ::"l"(__cvta_generic_to_global(target)),
+               "r"(values[0].bits), "r"(values[1].bits), "r"(values[2].bits), "r"(values[3].bits)
+               : "memory");
+}
+
 // Orders this thread's earlier writes to shared memory before reads by wgmma and the copy engine.
 D4R_DEVICE void AsyncProxyFence() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 

@@ -63,6 +63,10 @@ void StoreBlocks(void* row, const Half2 (&blocks)[4]) {
   }
 }
 
+inline void AddInMemory(Half2 (&target)[4], const Half2 (&values)[4]) {
+  for (int i = 0; i < 4; ++i) target[i] = target[i] + values[i];
+}
+
 // An arrival counts its finished copies.
 inline void InitArrival(uint64_t& arrival) { arrival = 0; }
 inline void BulkCopy(void* to, DeviceAddress from, uint32_t bytes, uint64_t& arrival) {
