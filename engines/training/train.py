@@ -54,7 +54,7 @@ def parse_arguments() -> tuple[argparse.Namespace, Recipe]:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--out", type=Path, required=True, help="folder for the checkpoint and the weights")
-    parser.add_argument("--rounds", type=int, default=30, help="in all (default 30); sets the rate's decay")
+    parser.add_argument("--rounds", type=int, default=36, help="in all (default 36); sets the rate's decay")
     parser.add_argument("--minutes", type=float, help="pause after the first round that ends later than this")
     parser.add_argument(
         "--device", choices=["cuda", "cpu"], default="cuda" if torch.cuda.is_available() else "cpu"

@@ -10,7 +10,9 @@ namespace d4r {
 // Low enough for a filter's sums to fit a half.
 inline constexpr float kLargestEncoded = 4096;
 inline constexpr float kLargestMotion = 16384;
-inline constexpr float kLargestHistoryWeight = 255;
+// What K gathers in a few hundred still frames. Without a bound, new samples count for less and less while
+// the predicted detail keeps adding up, and a still picture drifts.
+inline constexpr float kLargestHistoryWeight = 4;
 // Bounding what the network asks for keeps the picture finite whatever the weights do.
 inline constexpr float kLargestControl = 4;
 inline constexpr int kExposureGridSide = 32;

@@ -47,16 +47,6 @@ def replayed_milliseconds(run: Callable[[], object], repeats: int = 20) -> float
     return median_milliseconds(replay, 7) / repeats
 
 
-def gpu_ceilings() -> dict[str, float]:
-    """The rates from which docs/performance.md takes its floors."""
-    source = torch.randn(2**28, device="cuda")
-    matrix = torch.randn(8192, 8192, device="cuda", dtype=torch.half)
-    return {
-        "copy_gb_per_s": 2 * source.nbytes / replayed_milliseconds(source.clone) / 1e6,
-        "product_tmac_per_s": 8192**3 / replayed_milliseconds(lambda: matrix @ matrix, 5) / 1e9,
-    }
-
-
 @torch.no_grad()
 def time_peer(backend: str, build: Path) -> dict[str, float]:
     width, height = SIZES[backend][1]
@@ -68,7 +58,7 @@ def time_peer(backend: str, build: Path) -> dict[str, float]:
             "threads": torch.get_num_threads(),
         }
     body = torch.compile(model.cuda().half().body, dynamic=False)
-    return {"body_ms": replayed_milliseconds(functools.partial(body, tokens.cuda().half())), **gpu_ceilings()}
+    return {"body_ms": replayed_milliseconds(functools.partial(body, tokens.cuda().half()))}
 
 
 def d4rctl(backend: str, build: Path, *arguments: str) -> dict[str, Any]:

@@ -147,9 +147,10 @@ TEST_P(Frames, AStillCameraConvergesAndStaysThere) {
   ViewRunner runner = MakeRunner();
   std::vector<Picture> pictures(1000);
   for (int index = 0; index < 1000; ++index) pictures[index] = runner.Run(still.Render(kRender, index));
-  // Frames 103 and 999 have the same jitter.
+  // Frames 103, 487 and 999 have the same jitter.
   EXPECT_GT(Psnr(pictures[103], reference), Psnr(pictures[3], reference) + 3);
   EXPECT_GT(Psnr(pictures[999], reference), Psnr(pictures[103], reference) - 0.5);
+  EXPECT_GT(Psnr(pictures[999], reference), Psnr(pictures[487], reference) - 0.1) << "drift";
   EXPECT_NEAR(mean_green(pictures[999]) / mean_green(reference), 1, 0.02);
   EXPECT_GT(Psnr(pictures[999], pictures[998]), 45) << "shimmer";
 }
