@@ -7,15 +7,11 @@
 #include "absl/strings/str_cat.h"
 #include "kernels/gpu/launch.h"
 #include "kernels/gpu/work_items.h"
+#include "kernels/ops/layer_algebra.h"
 #include "kernels/ops/scalar.h"
 
 namespace d4r::gpu {
 namespace {
-
-// A run of a layer's inputs or outputs.
-struct Range {
-  int first, count;
-};
 
 // Writes what tile/types.h declares, with the padding that the kernel's structs have.
 class Packer {
@@ -35,21 +31,16 @@ class Packer {
     }
   }
 
-  void AddMatrix(const Linear& layer, Range inputs, Range outputs, float scale = 1) {
-    AddMatrix(inputs.count, outputs.count, [&](int input, int output) {
-      return scale * layer.at(outputs.first + output, inputs.first + input);
-    });
+  void AddMatrix(const Linear& layer, float scale = 1) {
+    AddMatrix(layer.inputs, layer.outputs,
+              [&](int input, int output) { return scale * layer.at(output, input); });
   }
-
-  void AddMatrix(const Linear& layer) { AddMatrix(layer, {0, layer.inputs}, {0, layer.outputs}); }
 
   void Add(float value) { halves_.push_back(FloatToHalf(value)); }
 
-  void AddBias(const Linear& layer, Range outputs) {
-    for (int i = 0; i < outputs.count; ++i) Add(layer.bias[outputs.first + i]);
+  void AddBias(const Linear& layer) {
+    for (const float value : layer.bias) Add(value);
   }
-
-  void AddBias(const Linear& layer) { AddBias(layer, {0, layer.outputs}); }
 
   // Its columns are tokens, which keep their order.
   void AddTable(const float* table, float scale) {
@@ -84,14 +75,10 @@ const float* TableOf(const SwinWeights& block, int head) {
 }
 
 void PackPositionHead(const SwinWeights& block, int head, Packer& packer) {
+  const int first = head * kHeadChannels;
   packer.AddTable(TableOf(block, head), 1);
-  packer.AddMatrix(block.shape.channels, block.shape.channels, [&](int input, int output) {
-    float sum = 0;
-    for (int i = head * kHeadChannels; i < (head + 1) * kHeadChannels; ++i) {
-      sum += block.out.at(output, i) * block.value.at(i, input);
-    }
-    return sum;
-  });
+  packer.AddMatrix(
+      Compose(Outputs(block.value, first, kHeadChannels), Share(block.out, first, kHeadChannels)));
 }
 
 void PackQueryKeyHead(const SwinWeights& block, int head, Packer& packer) {
@@ -104,13 +91,13 @@ void PackQueryKeyHead(const SwinWeights& block, int head, Packer& packer) {
                                       : query_scale * block.query.at(output, input);
   });
   packer.AddTable(TableOf(block, head), std::numbers::log2e_v<float>);
-  packer.AddMatrix(block.out, {head * kHeadChannels, kHeadChannels}, {0, channels});
+  packer.AddMatrix(Share(block.out, head * kHeadChannels, kHeadChannels));
 }
 
 void PackMlpSlice(const SwinWeights& block, int first, Packer& packer) {
   const int channels = block.shape.channels;
-  packer.AddMatrix(block.up, {0, channels}, {first, kMlpSlice}, 0.5F);
-  packer.AddMatrix(block.down, {first, kMlpSlice}, {0, channels});
+  packer.AddMatrix(Outputs(block.up, first, kMlpSlice), 0.5F);
+  packer.AddMatrix(Share(block.down, first, kMlpSlice));
   for (int hidden = first; hidden < first + kMlpSlice; ++hidden) {
     float bias = block.up.bias[hidden];
     for (int c = 0; c < channels; ++c) bias += block.up.at(hidden, c) * block.out.bias[c];
@@ -121,24 +108,24 @@ void PackMlpSlice(const SwinWeights& block, int first, Packer& packer) {
 
 void Pack(const SwinWeights& block, Packer& packer) {
   const SwinShape& shape = block.shape;
-  const Range channels = {0, shape.channels};
   for (int first = 0; first < block.merge.inputs; first += shape.merge_from) {
-    packer.AddMatrix(block.merge, {first, shape.merge_from}, channels);
+    packer.AddMatrix(Share(block.merge, first, shape.merge_from));
     packer.AddBias(block.merge);
   }
   const auto pack_head = shape.attention == Attention::kQueryKey ? PackQueryKeyHead : PackPositionHead;
   for (int head = 0; head < shape.heads; ++head) pack_head(block, head, packer);
   for (int first = 0; first < block.up.outputs; first += kMlpSlice) PackMlpSlice(block, first, packer);
   for (int first = 0; first < block.expand.outputs; first += shape.expand_to) {
-    packer.AddMatrix(block.expand, channels, {first, shape.expand_to});
-    packer.AddBias(block.expand, {first, shape.expand_to});
+    const Linear child = Outputs(block.expand, first, shape.expand_to);
+    packer.AddMatrix(child);
+    packer.AddBias(child);
   }
 }
 
 void Pack(const FrontWeights& front, Packer& packer) {
   packer.AddMatrix(front.quad);
   for (int quad = 0; quad < 4; ++quad) {
-    packer.AddMatrix(front.embed, {quad * kFrontHidden, kFrontHidden}, {0, kTokenChannels});
+    packer.AddMatrix(Share(front.embed, quad * kFrontHidden, kFrontHidden));
   }
   packer.AddBias(front.quad);
   packer.AddBias(front.embed);
@@ -146,7 +133,7 @@ void Pack(const FrontWeights& front, Packer& packer) {
 
 void Pack(const BackWeights& back, Packer& packer) {
   for (int quad = 0; quad < 4; ++quad) {
-    packer.AddMatrix(back.head, {0, kTokenChannels}, {quad * kBackWide, kBackWide});
+    packer.AddMatrix(Outputs(back.head, quad * kBackWide, kBackWide));
   }
   for (const Linear* layer : {&back.quad, &back.hidden, &back.controls}) packer.AddMatrix(*layer);
   for (const Linear* layer : {&back.quad, &back.hidden, &back.controls}) packer.AddBias(*layer);

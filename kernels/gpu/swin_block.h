@@ -1,5 +1,5 @@
-// One fused Swin block: a group takes a window from its first load to its last store, and only keys and
-// values pass through shared memory.
+// One fused Swin block: a group takes a window from its first load to its last store, and only what
+// attention shares between tokens passes through shared memory.
 #pragma once
 
 #include "kernels/gpu/swin_parts.h"
@@ -38,7 +38,7 @@ class SwinBlock {
     const Extent windows = WindowGrid(op);
     isa::AwaitPreviousKernel();
     // Groups of one block take windows far apart, so that a last, partial round spreads over the chip.
-    const int stride = Feed::kResident ? Feed::kGroups * isa::BlockCount() : Area(windows);
+    const int stride = Feed::kGroups * isa::BlockCount();
     int window = group * isa::BlockCount() + isa::BlockIndex();
     if (window >= Area(windows)) return;
     SwinBlock block(op, feed, window, windows);

@@ -16,7 +16,7 @@ D4R_DEVICE void StartProduct(Sums<kColumns>& sums, const Halves<kInner>& left,
   D4R_UNROLL for (int step = 0; step < left.kTiles; ++step) MultiplyStep(sums, left.tile[step], right, step);
 }
 
-template <int kPending = 0, typename... Results>
+template <typename... Results>
 D4R_DEVICE void Await(Results&... /*results*/) {}
 
 template <int kColumns>

@@ -3,7 +3,7 @@
 //   StartProduct              behind Multiply and MultiplyAdd. All threads of a group call it together. It
 //   may
 //                             return before the result is there; until Await, leave `sums` and `left` alone.
-//   Await<n>(sums...)         waits for all but the n latest products, and names their results.
+//   Await(sums...)            waits for the group's products, and names their results.
 //   StoreMatrix, StoreTransposed   make the group's rows the right side of a product, in shared memory,
 //   PublishMatrices                for the whole group from this call on.
 //   LoadRows, StoreRow        move rows between memory, in channel order, and registers.

@@ -39,9 +39,9 @@ D4R_DEVICE void StartProduct(Sums<kColumns>& sums, const Halves<kInner>& left,
   isa::WgmmaCommit();
 }
 
-template <int kPending = 0, typename... Results>
+template <typename... Results>
 D4R_DEVICE void Await(Results&... results) {
-  isa::WgmmaWait<kPending>();
+  isa::WgmmaWait();
   (PinAll(results), ...);
 }
 

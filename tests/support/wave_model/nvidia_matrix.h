@@ -29,8 +29,7 @@ inline uint32_t SharedOffset(const void* pointer) {
 inline void Pin(const auto& /*value*/) {}
 inline void WgmmaFence() {}
 inline void WgmmaCommit() {}
-template <int kPending>
-void WgmmaWait() {}
+inline void WgmmaWait() {}
 inline void AsyncProxyFence() {}
 
 template <int kColumns, bool kAccumulate>
