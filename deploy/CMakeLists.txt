@@ -9,6 +9,16 @@ add_dependencies(d4r_installed d4rd d4rctl d4r-replay d4r_game_libraries d4r_cod
 set_target_properties(d4rctl PROPERTIES INSTALL_RPATH "$ORIGIN/../lib" BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS d4rd d4rctl d4r-replay DESTINATION bin)
 
+# Folding identical functions makes the programs a tenth smaller. GNU's default linker cannot.
+include(CheckLinkerFlag)
+set(folding -fuse-ld=gold LINKER:--icf=safe)
+check_linker_flag(CXX "${folding}" D4R_LINKER_FOLDS)
+if(D4R_LINKER_FOLDS)
+  foreach(program d4rd d4rctl d4r-replay)
+    target_link_options(${program} PRIVATE ${folding} LINKER:--gc-sections)
+  endforeach()
+endif()
+
 # For games. Only d4rctl run puts lib/d4r on the search path, since its names are NVIDIA's.
 foreach(library d4r_ngx d4r_cuda_bridge)
   if(TARGET ${library})
@@ -38,6 +48,5 @@ install(DIRECTORY prometheus grafana DESTINATION share/d4r)
 install(DIRECTORY systemd/ DESTINATION lib/systemd/user)
 install(FILES "${D4R_ROOT}/README.md" "${D4R_ROOT}/client/lib/example/upscale_disc.c" DESTINATION share/doc/d4r)
 install(DIRECTORY "${D4R_ROOT}/docs" DESTINATION share/doc/d4r)
-install(DIRECTORY prometheus grafana DESTINATION share/d4r)
 
 include(packaging/packages.cmake)

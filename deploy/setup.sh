@@ -5,10 +5,10 @@
 readonly BUILD_PACKAGES=(
   g++ cmake ninja-build make pkg-config clang-22 lld-22 llvm-22
   libabsl-dev libgrpc++-dev libhwy-dev libnanopb-dev libnghttp2-dev libopenexr-dev libpng-dev libprotobuf-dev
-  libssl-dev libstb-dev libuv1-dev nanopb nlohmann-json3-dev prometheus-cpp-dev protobuf-compiler protobuf-compiler-grpc
-  liblz4-dev libzip-dev libzstd-dev
+  libmd-dev libstb-dev libuv1-dev nanopb nlohmann-json3-dev prometheus-cpp-dev protobuf-compiler protobuf-compiler-grpc
+  liblz4-dev libminizip-dev libzstd-dev
   glslang-tools libvulkan-dev
-  libsystemd-dev python3
+  python3
 )
 # Without them the DLLs for Windows games are left out.
 # shellcheck disable=SC2034 # for the scripts that source this

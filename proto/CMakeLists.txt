@@ -1,5 +1,6 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET grpc++ protobuf)
+# The sockets are local, and gRPC without TLS is 9 MB smaller.
+pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET grpc++_unsecure protobuf)
 find_program(PROTOC protoc REQUIRED)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 find_program(NANOPB_PLUGIN protoc-gen-nanopb REQUIRED)

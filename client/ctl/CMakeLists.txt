@@ -23,9 +23,10 @@ target_link_libraries(d4rctl PRIVATE d4r_game)
 target_sources(d4rctl PRIVATE run.cc)
 set_source_files_properties(run.cc PROPERTIES COMPILE_OPTIONS -O0)
 
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBMD REQUIRED IMPORTED_TARGET libmd)
 target_sources(d4rctl PRIVATE dll.cc manifest.cc)
-target_link_libraries(d4rctl PRIVATE d4r_fatbin OpenSSL::Crypto)
+target_link_libraries(d4rctl PRIVATE d4r_fatbin PkgConfig::LIBMD)
 set_source_files_properties(manifest.cc PROPERTIES COMPILE_OPTIONS -O0)
 
 # These only call and print, and compile in half the time without optimisation.

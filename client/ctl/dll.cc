@@ -1,14 +1,14 @@
 #include "client/ctl/dll.h"
 
 #include <elf.h>
-#include <openssl/sha.h>
+#include <sha2.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <string_view>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
 #include "client/clip/status.h"
 #include "client/cuda_bridge/fatbin.h"
 
@@ -95,10 +95,8 @@ absl::StatusOr<Dll> ReadDll(const clip::Path& path) {
     if (bytes == 0) return clip::Invalid(path.native(), ": the fatbin at byte ", at, ": ", error.message);
     at += bytes;
   }
-  std::string digest(SHA256_DIGEST_LENGTH, 0);
-  SHA256(reinterpret_cast<const uint8_t*>(file.data()), file.size(),
-         reinterpret_cast<uint8_t*>(digest.data()));
-  dll.sha256 = absl::BytesToHexString(digest);
+  std::array<char, SHA256_DIGEST_STRING_LENGTH> hex = {};
+  dll.sha256 = SHA256Data(reinterpret_cast<const uint8_t*>(file.data()), file.size(), hex.data());
   return dll;
 }
 

@@ -1,7 +1,7 @@
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+pkg_check_modules(LIBMD REQUIRED IMPORTED_TARGET libmd)
 
 add_library(d4r_cache STATIC cache.cc digest.cc)
-target_link_libraries(d4r_cache PUBLIC d4r_loop PRIVATE OpenSSL::Crypto)
+target_link_libraries(d4r_cache PUBLIC d4r_loop PRIVATE PkgConfig::LIBMD)
 
 add_library(d4r_plans STATIC plans.cc)
 target_link_libraries(d4r_plans PUBLIC d4r_view)

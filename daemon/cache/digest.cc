@@ -1,20 +1,17 @@
 #include "daemon/cache/digest.h"
 
-#include <openssl/sha.h>
+#include <sha2.h>
 
 #include <array>
 #include <fstream>
 #include <set>
 #include <sstream>
 
-#include "absl/strings/escaping.h"
-
 namespace d4r {
 
 std::string Sha256(std::string_view bytes) {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> sum = {};
-  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), sum.data());
-  return absl::BytesToHexString({reinterpret_cast<const char*>(sum.data()), sum.size()});
+  std::array<char, SHA256_DIGEST_STRING_LENGTH> hex = {};
+  return SHA256Data(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size(), hex.data());
 }
 
 // Each part is hashed by itself, so that no two lists run together into the same bytes.

@@ -6,9 +6,7 @@ target_link_libraries(d4r_server PUBLIC d4r_capturer d4r_plans d4r_scheduler PRI
 target_sources(d4r_server PRIVATE native_kernels.cc)
 target_link_libraries(d4r_server PRIVATE d4r_store)
 
-pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 target_sources(d4r_server PRIVATE idle_watch.cc service_manager.cc)
-target_link_libraries(d4r_server PRIVATE PkgConfig::SYSTEMD)
 
 target_sources(d4r_server PRIVATE models.cc)
 target_link_libraries(d4r_server PUBLIC d4r_live_settings)

@@ -1,11 +1,17 @@
 #include "daemon/server/service_manager.h"
 
-#include <systemd/sd-daemon.h>
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include <algorithm>
-#include <numeric>
+#include <cstddef>
+#include <cstdlib>
+#include <optional>
 
+#include "absl/strings/numbers.h"
 #include "daemon/loop/log.h"
+#include "daemon/loop/unique_fd.h"
 #include "kernels/device/status.h"
 
 namespace d4r {
@@ -16,13 +22,33 @@ using std::chrono::microseconds;
 constexpr microseconds kOpenTimeout = std::chrono::minutes(10);  // TimeoutStartSec of d4rd.service
 constexpr int kBeatsPerTimeout = 3;
 constexpr size_t kMaxNameBytes = 200;
+constexpr int kFirstPassedFd = 3;
 
-void Notify(const std::string& state) { sd_notify(/*unset_environment=*/0, state.c_str()); }
+// Absent unless the variable holds a number.
+std::optional<int64_t> NumberIn(const char* variable) {
+  const char* text = std::getenv(variable);
+  int64_t number = 0;
+  if (text == nullptr || !absl::SimpleAtoi(text, &number)) return std::nullopt;
+  return number;
+}
+
+void Notify(const std::string& state) {
+  const char* variable = std::getenv("NOTIFY_SOCKET");
+  const std::string_view name = variable == nullptr ? "" : variable;
+  sockaddr_un address = {.sun_family = AF_UNIX};
+  if (!(name.starts_with('/') || name.starts_with('@')) || name.size() >= sizeof address.sun_path) return;
+  name.copy(address.sun_path, name.size());
+  if (name.starts_with('@')) address.sun_path[0] = 0;  // an abstract name
+  const UniqueFd fd(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  TEMP_FAILURE_RETRY(sendto(fd.get(), state.data(), state.size(), MSG_NOSIGNAL,
+                            reinterpret_cast<const sockaddr*>(&address),
+                            offsetof(sockaddr_un, sun_path) + name.size()));
+}
 
 // Zero without a watchdog.
 microseconds WatchdogTimeout() {
-  uint64_t timeout = 0;
-  return microseconds(sd_watchdog_enabled(/*unset_environment=*/0, &timeout) > 0 ? timeout : 0);
+  if (NumberIn("WATCHDOG_PID").value_or(getpid()) != getpid()) return {};
+  return microseconds(std::max<int64_t>(NumberIn("WATCHDOG_USEC").value_or(0), 0));
 }
 
 void SetWatchdog(microseconds timeout) { Notify(absl::StrCat("WATCHDOG_USEC=", timeout.count())); }
@@ -30,10 +56,13 @@ void SetWatchdog(microseconds timeout) { Notify(absl::StrCat("WATCHDOG_USEC=", t
 }  // namespace
 
 absl::StatusOr<std::vector<int>> PassedSockets() {
-  const int count = sd_listen_fds(/*unset_environment=*/0);
-  if (count < 0) return absl::ErrnoToStatus(-count, "cannot take the sockets of LISTEN_FDS");
-  std::vector<int> sockets(count);
-  std::iota(sockets.begin(), sockets.end(), SD_LISTEN_FDS_START);
+  const int64_t count = NumberIn("LISTEN_PID") == getpid() ? NumberIn("LISTEN_FDS").value_or(0) : 0;
+  std::vector<int> sockets;
+  for (int fd = kFirstPassedFd; std::ssize(sockets) < count; ++fd) {
+    if (fcntl(fd, F_SETFD, FD_CLOEXEC) != 0)
+      return absl::ErrnoToStatus(errno, "cannot take the sockets of LISTEN_FDS");
+    sockets.push_back(fd);
+  }
   return sockets;
 }
 

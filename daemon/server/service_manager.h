@@ -1,5 +1,7 @@
 // What the daemon takes from systemd and tells it. Without systemd none of this does anything. Its variables
 // stay in the environment, for the daemon that a restart makes of this process.
+//
+// The protocols are those of sd_listen_fds(3) and sd_notify(3). libsystemd would bring 2.6 MB of libraries.
 #pragma once
 
 #include <memory>

@@ -4,7 +4,6 @@
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <systemd/sd-daemon.h>
 
 #include <cerrno>
 #include <climits>
@@ -18,6 +17,13 @@
 
 namespace d4r {
 namespace {
+
+// -1 if it cannot be read.
+int OptionOf(int socket, int option) {
+  int value = 0;
+  socklen_t length = sizeof value;
+  return getsockopt(socket, SOL_SOCKET, option, &value, &length) == 0 ? value : -1;
+}
 
 constexpr char kLockName[] = "d4rd.lock";
 
@@ -42,7 +48,9 @@ absl::StatusOr<Place> PlaceOf(const std::vector<int>& sockets) {
     if (getsockname(socket, reinterpret_cast<sockaddr*>(&address), &length) < 0) return wrong;
     const std::filesystem::path file = address.sun_path;
     const int type = file.filename() == D4R_FRAMES_SOCKET ? SOCK_SEQPACKET : SOCK_STREAM;
-    if (sd_is_socket(socket, AF_UNIX, type, /*listening=*/1) <= 0) return wrong;
+    if (address.sun_family != AF_UNIX || OptionOf(socket, SO_TYPE) != type ||
+        OptionOf(socket, SO_ACCEPTCONN) != 1)
+      return wrong;
     if (place.passed.empty()) place.folder = file.parent_path();
     if (place.folder != file.parent_path()) return wrong;
     place.passed[file.filename()] = socket;

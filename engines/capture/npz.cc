@@ -1,8 +1,11 @@
 #include "engines/capture/npz.h"
 
+#include <unistd.h>
+#include <unzip.h>
 #include <zip.h>
 
-#include <list>
+#include <array>
+#include <cstring>
 #include <memory>
 
 #include "absl/strings/numbers.h"
@@ -16,25 +19,18 @@ namespace d4r::capture {
 namespace {
 
 namespace fs = std::filesystem;
-using Zip = std::unique_ptr<zip_t, decltype(&zip_discard)>;
+using Unzip = std::unique_ptr<void, decltype(&unzClose)>;
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr std::string_view kSuffix = ".npy";
 constexpr size_t kHeaderAlignment = 64;
+constexpr size_t kMaxKeyBytes = 255;
 
-absl::StatusOr<Zip> OpenZip(const fs::path& file, int flags) {
+absl::Status RefuseSpecialFile(const fs::path& file) {
   std::error_code ignored;
   if (fs::exists(file, ignored) && !fs::is_regular_file(file, ignored))
     return BadFile(file, "is not a plain file");
-  int code = 0;
-  Zip zip(zip_open(file.c_str(), flags, &code), zip_discard);
-  if (zip) return zip;
-  if (code == ZIP_ER_NOZIP) return BadFile(file, "is not an .npz file, or is cut short");
-  zip_error_t error;
-  zip_error_init_with_code(&error, code);
-  const std::string cause = zip_error_strerror(&error);
-  zip_error_fini(&error);
-  return BadFile(file, cause);
+  return absl::OkStatus();
 }
 
 // What lies between `start` and the next `end`.
@@ -98,38 +94,62 @@ std::string FormatNpy(const Matrix& matrix) {
   return bytes;
 }
 
-absl::StatusOr<Matrix> ReadEntry(zip_t* zip, const zip_stat_t& entry) {
-  const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen_index(zip, entry.index, 0),
-                                                                zip_fclose);
-  if (!file) return absl::InvalidArgumentError(absl::StrCat("cannot be read: ", zip_strerror(zip)));
-  std::string bytes(entry.size, 0);
-  // The checksum is tested by the read that finds the end.
-  char more = 0;
-  if (zip_fread(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes) ||
-      zip_fread(file.get(), &more, 1) != 0) {
+absl::StatusOr<Matrix> ReadCurrentEntry(unzFile zip, const unz_file_info64& entry) {
+  if ((entry.flag & 1) != 0 || (entry.compression_method != 0 && entry.compression_method != Z_DEFLATED)) {
+    return absl::InvalidArgumentError("is encrypted, or neither stored nor deflated");
+  }
+  std::string bytes(entry.uncompressed_size, 0);
+  // Closing tests the checksum.
+  if (unzOpenCurrentFile(zip) != UNZ_OK ||
+      unzReadCurrentFile(zip, bytes.data(), bytes.size()) != std::ssize(bytes) ||
+      unzCloseCurrentFile(zip) != UNZ_OK) {
     return absl::InvalidArgumentError("is damaged");
   }
   return ParseNpy(bytes);
+}
+
+bool WriteZip(const fs::path& file, const Matrices& matrices) {
+  zipFile zip = zipOpen64(file.c_str(), APPEND_STATUS_CREATE);
+  if (zip == nullptr) return false;
+  const zip_fileinfo info = {.tmz_date = {.tm_mday = 1, .tm_year = 1980}};
+  bool written = true;
+  for (const auto& [key, matrix] : matrices) {
+    const std::string bytes = FormatNpy(matrix);
+    written = written &&
+              zipOpenNewFileInZip(zip, (key + std::string(kSuffix)).c_str(), &info, nullptr, 0, nullptr, 0,
+                                  nullptr, Z_DEFLATED, Z_DEFAULT_COMPRESSION) == ZIP_OK &&
+              zipWriteInFileInZip(zip, bytes.data(), bytes.size()) == ZIP_OK &&
+              zipCloseFileInZip(zip) == ZIP_OK;
+  }
+  return zipClose(zip, nullptr) == ZIP_OK && written;
 }
 
 }  // namespace
 
 absl::StatusOr<Matrices> ReadNpz(const fs::path& file,
                                  const std::function<bool(const std::string&)>& wanted) {
-  D4R_ASSIGN_OR_RETURN(const Zip zip, OpenZip(file, ZIP_RDONLY));
+  D4R_RETURN_IF_ERROR(RefuseSpecialFile(file));
+  if (access(file.c_str(), R_OK) != 0) return BadFile(file, std::strerror(errno));
+  const Unzip zip(unzOpen64(file.c_str()), unzClose);
+  if (!zip) return BadFile(file, "is not an .npz file, or is cut short");
   Matrices matrices;
   size_t total = 0;
-  for (zip_int64_t index = 0; index < zip_get_num_entries(zip.get(), 0); ++index) {
-    zip_stat_t entry;
-    if (zip_stat_index(zip.get(), index, 0, &entry) != 0) return BadFile(file, zip_strerror(zip.get()));
-    std::string key = entry.name;
+  for (int step = unzGoToFirstFile(zip.get()); step != UNZ_END_OF_LIST_OF_FILE;
+       step = unzGoToNextFile(zip.get())) {
+    unz_file_info64 entry;
+    std::array<char, kMaxKeyBytes + 1> name = {};
+    if (step != UNZ_OK || unzGetCurrentFileInfo64(zip.get(), &entry, name.data(), kMaxKeyBytes, nullptr, 0,
+                                                  nullptr, 0) != UNZ_OK) {
+      return BadFile(file, "has a damaged list of arrays");
+    }
+    std::string key = name.data();
     if (key.ends_with(kSuffix)) key.resize(key.size() - kSuffix.size());
     if (!wanted(key)) continue;
-    if (entry.size > kMaxNpzBytes - total) {
+    if (entry.uncompressed_size > kMaxNpzBytes - total) {
       return BadFile(file, absl::StrCat("unpacks to more than the limit of ", kMaxNpzBytes >> 20, " MiB"));
     }
-    total += entry.size;
-    absl::StatusOr<Matrix> matrix = ReadEntry(zip.get(), entry);
+    total += entry.uncompressed_size;
+    absl::StatusOr<Matrix> matrix = ReadCurrentEntry(zip.get(), entry);
     if (!matrix.ok()) return BadFile(file, absl::StrCat(key, " ", matrix.status().message()));
     matrices[key] = *std::move(matrix);
   }
@@ -137,19 +157,12 @@ absl::StatusOr<Matrices> ReadNpz(const fs::path& file,
 }
 
 absl::Status WriteNpz(const fs::path& file, const Matrices& matrices) {
-  std::list<std::string> contents;  // libzip reads them when it closes
-  D4R_ASSIGN_OR_RETURN(Zip zip, OpenZip(file, ZIP_CREATE | ZIP_TRUNCATE));
-  for (const auto& [key, matrix] : matrices) {
-    const std::string& bytes = contents.emplace_back(FormatNpy(matrix));
-    zip_source_t* source = zip_source_buffer(zip.get(), bytes.data(), bytes.size(), 0);
-    if (source == nullptr || zip_file_add(zip.get(), (key + std::string(kSuffix)).c_str(), source, 0) < 0) {
-      zip_source_free(source);
-      return BadFile(file, zip_strerror(zip.get()));
-    }
-  }
-  if (zip_close(zip.get()) != 0) return BadFile(file, zip_strerror(zip.get()));
-  static_cast<void>(zip.release());  // NOLINT(bugprone-unused-return-value): closing has freed it
-  return absl::OkStatus();
+  D4R_RETURN_IF_ERROR(RefuseSpecialFile(file));
+  const std::string draft = absl::StrCat(file.string(), ".", getpid(), ".draft");
+  if (WriteZip(draft, matrices) && std::rename(draft.c_str(), file.c_str()) == 0) return absl::OkStatus();
+  const std::string cause = std::strerror(errno);
+  unlink(draft.c_str());
+  return BadFile(file, "cannot be written: " + cause);
 }
 
 }  // namespace d4r::capture

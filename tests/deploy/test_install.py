@@ -56,6 +56,23 @@ def test_nothing_leads_out_of_the_prefix(prefix):
                 assert Path(library).is_relative_to(prefix), file
 
 
+def test_the_stripped_programs_with_their_libraries_stay_under_25_mb(prefix, tmp_path):
+    programs = sorted((prefix / "bin").iterdir())
+    libraries = {Path(path) for path in re.findall(r"=> (.*) \(0x", output("ldd", *programs))}
+    if any(re.match(r"lib(a|t|ub)san", library.name) for library in libraries):
+        pytest.skip("sanitizers make the programs larger")
+    sizes = {}
+    for file in [*programs, *libraries]:
+        if file.is_relative_to(prefix):
+            output("strip", "-o", tmp_path / file.name, file)
+            sizes[file.name] = (tmp_path / file.name).stat().st_size
+        elif not re.match(r"lib(c|m|gcc_s|stdc\+\+)\.so", file.name):
+            sizes[file.name] = file.stat().st_size
+    print(f"{sum(sizes.values())} bytes")
+    assert any(name.startswith("libgrpc") for name in sizes)
+    assert sum(sizes.values()) < 25_000_000, sorted(sizes.items(), key=lambda item: -item[1])[:10]
+
+
 def test_it_has_every_code_object_and_game_library(user, prefix):
     targets = re.search("D4R_BUILT_GPU_TARGETS:INTERNAL=(.*)", (BUILD / "CMakeCache.txt").read_text())[1]
     built = {name for name in files_in(BUILD / "kernels") if name.split("/")[0] in targets.split(";")}
@@ -88,7 +105,7 @@ def test_a_package_holds_the_same_and_runs(user, prefix, tmp_path, generator):
     (package,) = tmp_path.glob("d4r*")
     if generator == "DEB":
         depends = output("dpkg-deb", "--field", package, "Depends")
-        assert all(name in depends for name in ("libgrpc++", "libsystemd0", "libnghttp2", "libopenexr"))
+        assert all(name in depends for name in ("libgrpc++", "libminizip", "libnghttp2", "libopenexr"))
         assert {line.split()[1] for line in output("dpkg-deb", "-c", package).splitlines()} == {"root/root"}
         output("dpkg-deb", "--extract", package, user.folder / "unpacked")
     else:
