@@ -3,6 +3,7 @@ project(d4r_kernels LANGUAGES C CXX)
 include(cmake/settings.cmake)
 
 add_subdirectory(ops)
+add_subdirectory(instances)
 add_subdirectory(device)
 add_subdirectory(reference)
 add_subdirectory(module)

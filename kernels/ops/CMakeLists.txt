@@ -1,1 +1,1 @@
-add_library(d4r_ops STATIC layer_algebra.cc network.cc)
+add_library(d4r_ops STATIC convolution.cc layer_algebra.cc network.cc)

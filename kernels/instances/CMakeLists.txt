@@ -1,0 +1,5 @@
+include(instances.cmake)
+file(CONFIGURE OUTPUT instance_table.inc CONTENT "${D4R_INSTANCE_TABLE}")
+add_library(d4r_instances STATIC instances.cc)
+target_include_directories(d4r_instances PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(d4r_instances PUBLIC d4r_ops)
