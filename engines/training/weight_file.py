@@ -1,5 +1,6 @@
 """The safetensors file in which training meets the engine; engines/model/ reads it."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -8,12 +9,13 @@ from safetensors.torch import load_file, save_file
 
 from .block import StoredTable
 from .engine import Engine
+from .engine_e import EngineE
 from .engine_k import EngineK
 from .engine_m import EngineM
 from .engine_rr import EngineRr
 
 FORMAT_VERSION = "1"
-ENGINES: dict[str, type[EngineK | EngineM | EngineRr]] = {"K": EngineK, "M": EngineM, "RR": EngineRr}
+ENGINES: dict[str, Callable[[], Engine]] = {"K": EngineK, "M": EngineM, "RR": EngineRr, "E": EngineE}
 
 
 def file_name(engine: str) -> str:

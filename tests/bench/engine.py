@@ -1,4 +1,4 @@
-"""An engine beside its peer, in one run: python -m tests.bench.engine --engine K|M|RR --backend cuda|cpu
+"""An engine beside its peer, in one run: python -m tests.bench.engine --engine K|M|RR|E --backend cuda|cpu
 
 Ours is the whole frame, through d4rd from another process. The peer is PyTorch on the body alone, without
 FP8 rounding: compiled and replayed from a CUDA graph in f16 on a GPU, eager in float32 on the CPU.
