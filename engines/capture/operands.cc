@@ -32,6 +32,28 @@ bool IsHalfOf(Extent half, Extent whole) {
   return IsSize(whole) && half == Extent{CeilDiv(whole.width, 2), CeilDiv(whole.height, 2)};
 }
 
+// Whether all that the gather reads lies in its rows: those of a plain matrix, or of one image.
+bool IsOfOneImage(const Gather& matrix) {
+  int64_t places = 1;
+  for (int i = 0; i < kSpatialAxes; ++i) {
+    for (const Divisor& radix : {matrix.place_radix[i], matrix.value_radix[i]}) {
+      if (radix.value == 0 || radix.value > kMaxOutputSide) return false;
+      const Divisor made = Divisor::Of(radix.value);
+      if (radix.multiplier != made.multiplier || radix.shift != made.shift) return false;
+    }
+    places *= matrix.place_radix[i].value;
+  }
+  const auto& [z, y, x] = matrix.axis;
+  const auto channels = static_cast<int64_t>(matrix.channels());
+  if (matrix.transposed != 0 || matrix.places <= 0 || matrix.values <= 0 || z.size != 1) return false;
+  if (matrix.plain != 0) {
+    return places == 1 && y.size == 1 && x.size == 1 && matrix.values == channels &&
+           matrix.image_stride >= channels && int64_t{matrix.places} * matrix.image_stride <= INT32_MAX;
+  }
+  return places == matrix.places && matrix.values % channels == 0 && IsSize({x.size, y.size}) &&
+         x.stride == channels && y.stride >= x.size * channels && int64_t{y.size} * y.stride <= INT32_MAX;
+}
+
 // Lists one op's operands, and notes the first field that no engine would give. Fields are passed by
 // reference, since their place in the op is their offset.
 class Lister {
@@ -218,8 +240,45 @@ class Lister {
     Plane("decoded", op.decoded, size, kProbeChannels, kHalf, kOut);
   }
 
-  // It is the daemon's, not an engine's, so no capture has one.
+  // No engine runs these, so no capture has one.
   void List(const ScanOp& /*op*/) { Require(false, "kernel"); }
+  void List(const SumOp& /*op*/) { Require(false, "kernel"); }
+  void List(const TransposeOp& /*op*/) { Require(false, "kernel"); }
+
+  // An engine's products are forward convolutions of one image in one group.
+  void List(const ProductOp& op) {
+    Require(op.groups == 1 && op.parts == 1, "groups");
+    Require(op.result_element == op.element || op.result_element == d4r::Element::kF32, "result_element");
+    Require(op.result.plain == 1 && op.left.places == op.rows() && op.right.places == op.columns() &&
+                op.right.values == op.inner(),
+            "result");
+    // A plain matrix has forgotten its width, but the left side's walk may know it.
+    const auto width = static_cast<int>(op.left.place_radix[kSpatialAxes - 1].value);
+    Matrix("left", op.left, op.element, 1, kIn);
+    Matrix("right", op.right, op.element, 1, kIn);
+    Matrix("result", op.result, op.result_element, width, kOut);
+    op.bias == 0 ? Unused("bias", op.bias) : Plane("bias", op.bias, {1, 1}, op.columns(), kFloat, kIn);
+  }
+
+  void Matrix(std::string_view name, const Gather& matrix, d4r::Element type, int width, Use use) {
+    using enum d4r::Element;
+    const bool sane = (type == kF16 || type == kF32 || type == kFp8) && IsOfOneImage(matrix);
+    Require(sane, name);
+    if (!sane) return Unused(name, matrix.address);
+    const Gather::Axis& down = matrix.axis[1];
+    const auto channels = static_cast<int>(matrix.channels());
+    Extent size = {matrix.axis[2].size, down.size};
+    int64_t pitch = down.stride;
+    if (matrix.plain != 0) {
+      if (width <= 1 || matrix.places % width != 0) width = matrix.places;
+      if (matrix.image_stride != channels) width = 1;
+      size = {width, matrix.places / width};
+      pitch = int64_t{width} * matrix.image_stride;
+    }
+    const Element element = type == kF16 ? kHalf : type == kF32 ? kFloat : Element::kFp8;
+    operands.push_back({name, AddressOf(&matrix.address) - op_, matrix.address, size, channels, element,
+                        static_cast<size_t>(pitch * BytesOf(type)), use.read, use.written});
+  }
 
   void List(const GuidesOp& op) {
     Check(op.sampling);

@@ -1,5 +1,5 @@
 add_library(d4r_gpu_launch STATIC launch.cc pack_weights.cc packer.cc plane_bytes.cc)
-target_link_libraries(d4r_gpu_launch PUBLIC d4r_device PRIVATE absl::strings)
+target_link_libraries(d4r_gpu_launch PUBLIC d4r_device PRIVATE d4r_instances absl::strings)
 
 # Code objects go to <build>/kernels/<target>/<kernel>.cubin or .hsaco.
 include(kernel_list.cmake)

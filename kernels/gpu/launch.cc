@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "kernels/gpu/tensor_items.h"
 #include "kernels/gpu/work_items.h"
+#include "kernels/instances/instances.h"
 
 namespace d4r::gpu {
 namespace {
@@ -46,6 +48,21 @@ Launch Plan(const AccumulateOp& op) { return PlanPixels("accumulate", op); }
 Launch Plan(const PoolOp& op) { return PlanPixels("pool", op); }
 Launch Plan(const FilterOp& op) { return PlanPixels("filter", op); }
 Launch Plan(const ScanOp& op) { return {KernelName("scan"), &op, RunsInRow(op) * op.words.height, false}; }
+Launch Plan(const SumOp& op) { return {KernelName("sum"), &op, SumBlocks(op), true}; }
+Launch Plan(const TransposeOp& op) {
+  return {KernelName("transpose"), &op, Area(TransposeSquares(op)) * op.batches, true};
+}
+
+Launch Plan(const ProductOp& op) {
+  const KernelName name(ProductKernelName(op.element, op.tile).data());
+  if (op.tile.rows == 0 || op.tile.columns == 0) return {name, &op, 0, true, "the product has no tile"};
+  if (!Supports(op.tile, op)) return {name, &op, 0, true, "the product's tile does not support it"};
+  const auto tiles = [](int64_t size, int tile) { return (size + tile - 1) / tile; };
+  const double items = static_cast<double>(tiles(op.rows(), op.tile.rows)) *
+                       static_cast<double>(tiles(op.columns(), op.tile.columns)) * op.parts * op.groups;
+  if (items < 1 || items > INT32_MAX) return {name, &op, 0, true, "the product is empty or too large"};
+  return {name, &op, static_cast<int>(items), true};
+}
 
 KernelName NameFor(const FrontWeights& weights) { return FrontName(weights.kind); }
 KernelName NameFor(const SwinWeights& weights) { return KernelName(weights.shape); }

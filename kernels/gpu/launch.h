@@ -31,6 +31,7 @@ struct Launch {
   // May start before the previous kernel has ended. A frame's first kernel may not: the kernels after it read
   // the game's images without waiting.
   bool overlaps;
+  const char* refusal = nullptr;  // why it must not be launched
 };
 
 Launch PlanLaunch(const Op& op);

@@ -69,6 +69,26 @@ int64_t Count(const FilterOp& op) {
          Plane(op.coarser.size, kLevel);
 }
 
+// The part of its tensor that a gather spans.
+int64_t Elements(const Gather& matrix) {
+  if (matrix.plain != 0) return int64_t{matrix.places} * matrix.values;
+  int64_t elements = int64_t{matrix.places} * matrix.channels();
+  for (int i = 0; i < kSpatialAxes; ++i)
+    elements = elements / matrix.place_radix[i].value * matrix.axis[i].size;
+  return elements;
+}
+
+// The right side holds the weights.
+int64_t Count(const ProductOp& op) {
+  return op.groups * (Elements(op.left) * BytesOf(op.element) +
+                      int64_t{op.rows()} * op.columns() * op.parts * BytesOf(op.result_element));
+}
+
+int64_t Count(const SumOp& op) { return op.count * (int64_t{4} * op.part_count + BytesOf(op.element)); }
+int64_t Count(const TransposeOp& op) {
+  return Plane({op.columns, op.rows}, 2 * op.element_bytes) * op.batches;
+}
+
 // Ops that move little, or that no estimate covers.
 int64_t Count(const auto& /*op*/) { return 0; }
 

@@ -6,6 +6,7 @@
 #include "kernels/ops/denoise_ops.h"
 #include "kernels/ops/fp8.h"
 #include "kernels/ops/fp8_block_op.h"
+#include "kernels/ops/product_op.h"
 #include "kernels/ops/scan_op.h"
 #include "kernels/ops/swin_op.h"
 #include "kernels/ops/temporal_ops.h"
@@ -14,7 +15,7 @@ namespace d4r {
 
 struct Op {
   std::variant<ExposureOp, IngestOp, AlphaOp, FrontOp, SwinOp, BackOp, Fp8BlockOp, Fp8ProbeOp, GuidesOp,
-               EmbedOp, AccumulateOp, PoolOp, FilterOp, ScanOp>
+               EmbedOp, AccumulateOp, PoolOp, FilterOp, ScanOp, ProductOp, SumOp, TransposeOp>
       kind;
 };
 

@@ -147,7 +147,7 @@ struct ProductOp {
   ProductTile tile;  // the CPU and the reference need none
 };
 
-// result[i] = the sum of parts[p * count + i], in order of p.
+// result[i] = the sum of parts[p * count + i]. A back end adds them in the same order each time.
 struct SumOp {
   DeviceAddress parts;  // floats
   DeviceAddress result;

@@ -26,6 +26,9 @@ void Run(const AccumulateOp& op);
 void Run(const PoolOp& op);
 void Run(const FilterOp& op);
 void Run(const ScanOp& op);
+void Run(const ProductOp& op);
+void Run(const SumOp& op);
+void Run(const TransposeOp& op);
 // For TokenKind::kSamples.
 void Run(const FrontOp& op);
 // These ignore op.weights.

@@ -13,6 +13,7 @@
 #include "kernels/backends/cpu/exposure.h"
 #include "kernels/backends/cpu/kernel_set.h"
 #include "kernels/backends/cpu/library_kernel.h"
+#include "kernels/backends/cpu/matrix_tasks.h"
 #include "kernels/backends/cpu/packed_weights.h"
 #include "kernels/backends/cpu/thread_pool.h"
 #include "kernels/backends/host/host_device.h"
@@ -115,6 +116,10 @@ class Executor final : public HostExecutor {
   void RunKind(const AccumulateOp& op) { RunTasks(kernels_.accumulate_row, op, op.level.size.height); }
   void RunKind(const PoolOp& op) { RunTasks(kernels_.pool_row, op, op.level.size.height); }
   void RunKind(const FilterOp& op) { RunTasks(kernels_.filter_row, op, op.level.size.height); }
+
+  void RunKind(const ProductOp& op) { RunTasks(ProductTask, op, ProductTasks(op)); }
+  void RunKind(const SumOp& op) { RunTasks(SumTask, op, SumTasks(op)); }
+  void RunKind(const TransposeOp& op) { RunTasks(TransposeTask, op, TransposeTasks(op)); }
 
   void RunKind(const ScanOp& op) {
     std::atomic<bool> found = false;

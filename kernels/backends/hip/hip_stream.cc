@@ -45,12 +45,15 @@ class HipStream final : public Stream {
 
   absl::Status Run(const Op& op) override {
     const gpu::Launch launch = gpu::PlanLaunch(op);
+    if (launch.refusal != nullptr) return absl::InvalidArgumentError(launch.refusal);
     D4R_ASSIGN_OR_RETURN(const gpu::Kernel* kernel, kernels_.Find(launch.kernel));
     return Start(*kernel, launch);
   }
 
   absl::Status RunWith(const LoadedKernel& kernel, const Op& op) override {
-    return Start(static_cast<const gpu::Kernel&>(kernel), gpu::PlanLaunch(op));
+    const gpu::Launch launch = gpu::PlanLaunch(op);
+    if (launch.refusal != nullptr) return absl::InvalidArgumentError(launch.refusal);
+    return Start(static_cast<const gpu::Kernel&>(kernel), launch);
   }
 
   absl::Status Zero(DeviceAddress to, size_t bytes) override {

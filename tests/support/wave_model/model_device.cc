@@ -18,7 +18,11 @@ class Executor final : public HostExecutor {
     return gpu::PackWeights(network, kernel.info);
   }
 
-  absl::Status Check(const Op& op) override { return Find(gpu::PlanLaunch(op).kernel).status(); }
+  absl::Status Check(const Op& op) override {
+    const gpu::Launch launch = gpu::PlanLaunch(op);
+    if (launch.refusal != nullptr) return absl::InvalidArgumentError(launch.refusal);
+    return Find(launch.kernel).status();
+  }
 
   void Run(const Op& op) override {
     const gpu::Launch launch = gpu::PlanLaunch(op);
