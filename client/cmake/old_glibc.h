@@ -20,5 +20,8 @@ D4R_BIND_OLD(pthread_mutex_trylock, "2.2.5")
 D4R_BIND_OLD(pthread_once, "2.2.5")
 D4R_BIND_OLD(pthread_setname_np, "2.12")
 D4R_BIND_OLD(pthread_sigmask, "2.2.5")
+D4R_BIND_OLD(sem_init, "2.2.5")
+D4R_BIND_OLD(sem_post, "2.2.5")
+D4R_BIND_OLD(sem_wait, "2.2.5")
 #undef D4R_BIND_OLD
 #endif

@@ -14,7 +14,7 @@ endif()
 
 include(entry_points.cmake)
 
-foreach(name scale arrays)
+foreach(name scale arrays depth)
   add_custom_command(
     OUTPUT ${name}.ptx
     COMMAND ${D4R_PTX_CLANG} --target=nvptx64-nvidia-cuda -march=sm_60 --cuda-feature=+ptx63 -S -O2
@@ -40,7 +40,7 @@ set_target_properties(d4r_cuda_bridge PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                       LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 
 if(D4R_WINEGCC)
-  add_library(d4r_nvcuda OBJECT wine/nvcuda.c)
+  add_library(d4r_nvcuda OBJECT wine/callbacks.c wine/nvcuda.c wine/tables.c)
   d4r_enters_games(d4r_nvcuda)
   target_include_directories(d4r_nvcuda PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
   d4r_add_wine_dll(nvcuda OBJECTS d4r_nvcuda PREFIX "\\(cu\\|d4r_cuda_\\)")

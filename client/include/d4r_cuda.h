@@ -46,10 +46,16 @@ typedef struct d4r_cuda_image {
   uint32_t reserved;
 } d4r_cuda_image;
 
+enum {
+  // `depth` holds distances along the view's axis, as halves or floats of either sign; 0 is sky. The shim
+  // converts them, and `view_to_clip` with them. The view must have D4R_VIEW_DEPTH_INVERTED.
+  D4R_CUDA_FRAME_LINEAR_DEPTH = 1 << 16,
+};
+
 // The fields are those of d4r_frame, and mean the same.
 typedef struct d4r_cuda_frame {
   uint32_t size;
-  uint32_t flags;  // D4R_FRAME_RESET, D4R_FRAME_ROUGHNESS_IN_NORMALS
+  uint32_t flags;  // D4R_FRAME_RESET, D4R_FRAME_ROUGHNESS_IN_NORMALS, D4R_CUDA_FRAME_LINEAR_DEPTH
   uint32_t render_width;
   uint32_t render_height;
   float jitter[2];

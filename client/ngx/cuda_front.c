@@ -129,8 +129,7 @@ static ngx_result evaluate(ngx_feature* feature, const ngx_evaluation* evaluatio
   cuda_feature* state = feature->state;
   NGX_TRY(make_room(state, &evaluation->frame));
   d4r_cuda_frame frame = describe(evaluation);
-  // The shim copies depth as it is. Linear depth still shows where surfaces end, but not where they are.
-  if (feature->desc.linear_depth) frame.specular_hit_distance = (d4r_cuda_image){0};
+  if (feature->desc.linear_depth) frame.flags |= D4R_CUDA_FRAME_LINEAR_DEPTH;
   NGX_TRY(check(shim.evaluate(state->view, &frame, state->device.stream)));
   log_changes(state);
   return NGX_SUCCESS;

@@ -42,7 +42,7 @@ typedef struct ngx_feature_desc {
   bool denoises;
   bool auto_exposure;
   bool roughness_in_normals;
-  bool linear_depth;  // the view then expects inverted depth, which the front makes if it can
+  bool linear_depth;  // the view then expects inverted depth, which the front makes
 } ngx_feature_desc;
 
 typedef struct ngx_image {

@@ -32,6 +32,14 @@ typedef struct d4r_scale_job {
   float origin[2];
 } d4r_scale_job;
 
+// d4r_invert_depth
+typedef struct d4r_depth_job {
+  d4r_staged from;       // linear depth, in the first channel
+  d4r_staged to;         // one float a pixel
+  uint32_t pixel_bytes;  // of `from`
+  uint32_t halves;       // whether that has halves, not floats
+} d4r_depth_job;
+
 // d4r_read_texture, for a texture of halves or floats, and d4r_write_surface.
 typedef struct d4r_array_job {
   d4r_staged staged;

@@ -2,12 +2,13 @@
 
 #include <string.h>
 
+#include "client/cuda_bridge/kernels/linear_depth.h"
 #include "client/lib/pixels.h"
 #include "proto/bounds.h"
 
 #define IMAGE_ALIGNMENT 256
 #define ROW_ALIGNMENT 16
-#define KNOWN_FLAGS (D4R_FRAME_RESET | D4R_FRAME_ROUGHNESS_IN_NORMALS)
+#define KNOWN_FLAGS (D4R_FRAME_RESET | D4R_FRAME_ROUGHNESS_IN_NORMALS | D4R_CUDA_FRAME_LINEAR_DEPTH)
 
 #define IMAGES_BY_ROLE(frame) \
   {&(frame)->color,           \
@@ -24,6 +25,15 @@
 
 static size_t align_up(size_t bytes, size_t alignment) {
   return (bytes + alignment - 1) / alignment * alignment;
+}
+
+static d4r_staged make_room(d4r_layout* layout, uint32_t format, uint32_t width, uint32_t height,
+                            uint32_t max_width, uint32_t max_height) {
+  const size_t pixel = d4r_format_bytes(format);
+  const d4r_staged staged = {layout->bytes, (uint32_t)align_up(width * pixel, ROW_ALIGNMENT), format, width,
+                             height};
+  layout->bytes += align_up(align_up(max_width * pixel, ROW_ALIGNMENT) * max_height, IMAGE_ALIGNMENT);
+  return staged;
 }
 
 static d4r_status add_image(const d4r_view_desc* view, const d4r_cuda_frame* frame, int role,
@@ -48,10 +58,22 @@ static d4r_status add_image(const d4r_view_desc* view, const d4r_cuda_frame* fra
   if ((role == D4R_RING_COLOR || role == D4R_RING_OUTPUT) && !d4r_format_is_color(located->format)) {
     return d4r_fail(error, D4R_ERROR_INVALID_ARGUMENT, "format %u is not a colour format", located->format);
   }
-  const size_t pixel = located->pixel_bytes;
-  layout->staged[role] = (d4r_staged){layout->bytes, (uint32_t)align_up(width * pixel, ROW_ALIGNMENT),
-                                      located->format, width, height};
-  layout->bytes += align_up(align_up(max_width * pixel, ROW_ALIGNMENT) * max_height, IMAGE_ALIGNMENT);
+  layout->staged[role] = make_room(layout, located->format, width, height, max_width, max_height);
+  return D4R_OK;
+}
+
+static d4r_status add_inverted_depth(const d4r_view_desc* view, d4r_layout* layout, d4r_error* error) {
+  const d4r_staged* from = &layout->staged[D4R_RING_DEPTH];
+  const uint32_t format = from->format;
+  const bool halves = format == D4R_FORMAT_R16F || format == D4R_FORMAT_RG16F || format == D4R_FORMAT_RGBA16F;
+  if (!halves && format != D4R_FORMAT_R32F && format != D4R_FORMAT_RG32F && format != D4R_FORMAT_RGBA32F)
+    return d4r_fail(error, D4R_ERROR_INVALID_ARGUMENT,
+                    "depth: linear depth needs halves or floats, not format %u", format);
+  if (!(view->flags & D4R_VIEW_DEPTH_INVERTED))
+    return d4r_fail(error, D4R_ERROR_INVALID_ARGUMENT, "depth: linear depth needs D4R_VIEW_DEPTH_INVERTED");
+  const d4r_staged to = make_room(layout, D4R_FORMAT_R32F, from->width, from->height, view->max_render_width,
+                                  view->max_render_height);
+  layout->linear_depth = (d4r_depth_job){*from, to, d4r_format_bytes(format), halves};
   return D4R_OK;
 }
 
@@ -75,7 +97,18 @@ d4r_status d4r_lay_out(const d4r_view_desc* view, const d4r_cuda_frame* frame, d
       return d4r_fail(error, cause.status, "%s: %s", d4r_role_name(role), cause.message);
     }
   }
-  return D4R_OK;
+  return frame->flags & D4R_CUDA_FRAME_LINEAR_DEPTH ? add_inverted_depth(view, layout, error) : D4R_OK;
+}
+
+static void place_inverted_depth(d4r_depth_job* job, const d4r_staging* staging, d4r_frame* placed) {
+  placed->flags &= ~D4R_CUDA_FRAME_LINEAR_DEPTH;
+  placed->depth = (d4r_image){staging->buffer, job->to.address, job->to.pitch, job->to.format};
+  job->from.address += staging->address;
+  job->to.address += staging->address;
+  // The projection that gives this depth.
+  float* projection = placed->view_to_clip;
+  projection[2] = projection[6] = projection[10] = 0;
+  projection[14] = D4R_LINEAR_NEAR;
 }
 
 d4r_frame d4r_place(d4r_layout* layout, const d4r_cuda_frame* frame, const d4r_staging* staging) {
@@ -97,5 +130,7 @@ d4r_frame d4r_place(d4r_layout* layout, const d4r_cuda_frame* frame, const d4r_s
     *images[role] = (d4r_image){staging->buffer, staged->address, staged->pitch, staged->format};
     staged->address += staging->address;
   }
+  if (frame->flags & D4R_CUDA_FRAME_LINEAR_DEPTH)
+    place_inverted_depth(&layout->linear_depth, staging, &placed);
   return placed;
 }

@@ -9,6 +9,7 @@
 typedef struct d4r_layout {
   d4r_located images[D4R_RING_ROLES];  // an absent one has no format
   d4r_staged staged[D4R_RING_ROLES];   // with offsets for addresses, until d4r_place
+  d4r_depth_job linear_depth;          // from the staged depth; `to` has no format unless that is linear
   size_t bytes;                        // enough for these formats at any render size
 } d4r_layout;
 

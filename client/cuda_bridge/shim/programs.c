@@ -8,6 +8,7 @@
 
 EMBED(d4r_scale_ptx, "scale.ptx");
 EMBED(d4r_arrays_ptx, "arrays.ptx");
+EMBED(d4r_depth_ptx, "depth.ptx");
 
 static d4r_status load_arrays(d4r_programs* programs, d4r_error* error) {
   const d4r_driver* driver = d4r_get_driver();
@@ -27,6 +28,9 @@ d4r_status d4r_load_programs(d4r_programs* programs, d4r_error* error) {
                 "find a kernel");
   D4R_CHECK_GPU(driver->find_function(&programs->scale, programs->scale_module, "d4r_scale_unless_written"),
                 "find a kernel");
+  D4R_CHECK_GPU(driver->load_ptx(&programs->depth_module, d4r_depth_ptx), "load the kernel for linear depth");
+  D4R_CHECK_GPU(driver->find_function(&programs->invert_depth, programs->depth_module, "d4r_invert_depth"),
+                "find a kernel");
   if (!driver->over_hip && d4r_switch_variable("D4R_CUDA_ARRAY_KERNELS", true) &&
       load_arrays(programs, error) != D4R_OK) {
     d4r_log("%s; the driver copies them", error->message);
@@ -36,6 +40,7 @@ d4r_status d4r_load_programs(d4r_programs* programs, d4r_error* error) {
 
 void d4r_unload_programs(const d4r_programs* programs) {
   if (programs->scale_module) d4r_get_driver()->unload_ptx(programs->scale_module);
+  if (programs->depth_module) d4r_get_driver()->unload_ptx(programs->depth_module);
   if (programs->array_module) d4r_get_driver()->unload_ptx(programs->array_module);
 }
 

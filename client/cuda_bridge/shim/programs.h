@@ -8,6 +8,8 @@ typedef struct d4r_programs {
   d4r_cu_handle scale_module;
   d4r_cu_handle copy_word;
   d4r_cu_handle scale;
+  d4r_cu_handle depth_module;
+  d4r_cu_handle invert_depth;
   d4r_cu_handle array_module;
   d4r_cu_handle read_texture;  // these two may be null: the driver then copies arrays
   d4r_cu_handle write_surface;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "client/cuda_bridge/kernels/linear_depth.h"
 #include "client/cuda_bridge/settings.h"
 #include "client/cuda_bridge/shim/clients.h"
 #include "proto/bounds.h"
@@ -180,6 +181,9 @@ static d4r_status enqueue_shared(d4r_shim_view* view, const d4r_layout* layout, 
                                  d4r_cu_handle stream, d4r_error* error) {
   const d4r_driver* driver = d4r_get_driver();
   D4R_CHECK(copy_inputs(layout, &view->programs, stream, error));
+  d4r_depth_job depth = layout->linear_depth;
+  if (depth.to.format != D4R_FORMAT_NONE)
+    D4R_CHECK_GPU(d4r_run(view->programs.invert_depth, &depth, depth.to.height, stream), "launch a kernel");
   D4R_CHECK(submit(view, frame, error));
   D4R_CHECK_GPU(driver->write_word(stream, view->words_on_gpu + view->words.ready_offset, view->submitted, 0),
                 "write the `ready` word");
@@ -210,6 +214,10 @@ static d4r_status run_on_host(d4r_shim_view* view, const d4r_layout* layout, con
   const d4r_cu_result arrived = driver->synchronize_stream(stream);
   D4R_CHECK(copied);
   D4R_CHECK_GPU(arrived, "wait for the inputs");
+  const d4r_depth_job* depth = &layout->linear_depth;
+  for (uint32_t y = 0; y < depth->to.height; ++y) {
+    for (uint32_t x = 0; x < depth->to.width; ++x) d4r_invert_depth_at(depth, x, y);
+  }
   D4R_CHECK(submit(view, frame, error));
   d4r_frame_result result = {.size = sizeof result};
   const d4r_status outcome = d4r_frame_wait(view->client, view->id, view->submitted, &result);

@@ -3,23 +3,19 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cuda_bridge/api.h"
+#include "client/cuda_bridge/wine/dll.h"
 #include "cuda_entry_points.h"
 
-#define WINDOWS __attribute__((ms_abi))
-#define TEXT(value) #value
-#define TEXT_OF(macro) TEXT(macro)
-
-// For the functions that cuGetProcAddress gives out.
+// For the functions that cuGetProcAddress and cuGetExportTable give out.
 #define SPARE_THUNKS 2048
-#define THUNK_BYTES 16
 #define SLOTS (D4R_WINE_ENTRY_POINT_COUNT + SPARE_THUNKS)
 
-// kernel32's. Its headers are left out, since they give `long` and `wchar_t` other meanings.
+// kernel32's.
 WINDOWS int MultiByteToWideChar(unsigned page, unsigned flags, const char* from, int bytes, uint16_t* to,
                                 int capacity);
 WINDOWS char* wine_get_unix_file_name(const uint16_t* path);
@@ -49,7 +45,7 @@ static void open_bridge(void) {
 
 static d4r_cu_result lacking(void) { return bridge ? D4R_CU_NOT_SUPPORTED : D4R_CU_NO_DEVICE; }
 
-static void* find(const char* name) {
+void* d4r_find_in_bridge(const char* name) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, open_bridge);
   void* function = bridge ? dlsym(bridge, name) : NULL;
@@ -62,7 +58,7 @@ static void* find(const char* name) {
 __attribute__((used, visibility("hidden"))) WINDOWS uint64_t d4r_dispatch(unsigned slot, const uint64_t* a) {
   void* function = __atomic_load_n(&slots[slot], __ATOMIC_ACQUIRE);
   if (!function) {
-    function = find(names[slot]);
+    function = d4r_find_in_bridge(names[slot]);
     __atomic_store_n(&slots[slot], function, __ATOMIC_RELEASE);
   }
   return ((uint64_t (*)(FOUR_WORDS, FOUR_WORDS, FOUR_WORDS, FOUR_WORDS))function)(
@@ -95,8 +91,7 @@ __asm__(".pushsection .text\n"
 
 extern __attribute__((visibility("hidden"))) char d4r_thunks[];
 
-// Null if none is left.
-static void* thunk_for(void* function) {
+void* d4r_thunk_for(void* function) {
   pthread_mutex_lock(&spare_lock);
   size_t slot = D4R_WINE_ENTRY_POINT_COUNT;
   while (slot < SLOTS && slots[slot] && slots[slot] != function) ++slot;
@@ -116,7 +111,7 @@ static d4r_cu_result call_with_path(const char* name, void* handle, const char* 
       MultiByteToWideChar(0, 0, path, -1, wide, PATH_MAX) ? wine_get_unix_file_name(wide) : NULL;
   if (!unix_path) return D4R_CU_FILE_NOT_FOUND;
   const d4r_cu_result result =
-      ((d4r_cu_result (*)(void*, const char*, FOUR_WORDS, uint64_t, uint64_t))find(name))(
+      ((d4r_cu_result (*)(void*, const char*, FOUR_WORDS, uint64_t, uint64_t))d4r_find_in_bridge(name))(
           handle, unix_path, rest[0], rest[1], rest[2], rest[3], rest[4], rest[5]);
   HeapFree(GetProcessHeap(), 0, unix_path);
   return result;
@@ -133,6 +128,16 @@ WINDOWS d4r_cu_result cuLibraryLoadFromFile(void* library, const char* path, uin
                         (uint64_t[6]){jit_options, jit_values, jit_count, options, values, count});
 }
 
+// Linux's drivers have none, and without one the CUDA runtime does not start. Zero matches no adapter.
+WINDOWS d4r_cu_result cuDeviceGetLuid(char luid[8], unsigned* node_mask, int device) {
+  if (!luid || !node_mask) return D4R_CU_INVALID_VALUE;
+  memset(luid, 0, 8);
+  *node_mask = 0;
+  const d4r_cu_result result =
+      ((d4r_cu_result (*)(char*, unsigned*, int))d4r_find_in_bridge(__func__))(luid, node_mask, device);
+  return result == D4R_CU_NOT_SUPPORTED ? 0 : result;
+}
+
 // The driver calls it on the caller's thread, before it returns.
 typedef WINDOWS size_t shared_bytes_call(int block_size);
 static __thread shared_bytes_call* shared_bytes_of;
@@ -144,8 +149,8 @@ __attribute__((noinline)) static d4r_cu_result suggest(const char* name, int* bl
                                                        void* function, shared_bytes_call* ask,
                                                        size_t shared_bytes, int limit, unsigned flags) {
   shared_bytes_of = ask;
-  return ((d4r_cu_result (*)(int*, int*, void*, size_t (*)(int), size_t, int, unsigned))find(name))(
-      blocks, block_size, function, ask ? ask_shared_bytes : NULL, shared_bytes, limit, flags);
+  return ((d4r_cu_result (*)(int*, int*, void*, size_t (*)(int), size_t, int, unsigned))d4r_find_in_bridge(
+      name))(blocks, block_size, function, ask ? ask_shared_bytes : NULL, shared_bytes, limit, flags);
 }
 
 WINDOWS d4r_cu_result cuOccupancyMaxPotentialBlockSize(int* blocks, int* block_size, void* function,
@@ -162,14 +167,6 @@ WINDOWS d4r_cu_result cuOccupancyMaxPotentialBlockSizeWithFlags(int* blocks, int
                  limit, flags);
 }
 
-// The tables are undocumented, and Windows's differ from Linux's.
-WINDOWS d4r_cu_result cuGetExportTable(const void** table, const void* id) {
-  (void)id;
-  if (table) *table = NULL;
-  (void)fputs("d4r: nvcuda.dll has no private tables, which the CUDA runtime for Windows needs\n", stderr);
-  return D4R_CU_NOT_SUPPORTED;
-}
-
 WINDOWS d4r_cu_result cuGetProcAddress(const char* name, void** function, int version, uint64_t flags);
 
 WINDOWS d4r_cu_result cuGetProcAddress_v2(const char* name, void** function, int version, uint64_t flags,
@@ -182,16 +179,20 @@ WINDOWS d4r_cu_result cuGetProcAddress_v2(const char* name, void** function, int
   if (!name || !function) return D4R_CU_INVALID_VALUE;
   void* found = NULL;
   const d4r_cu_result result =
-      ((d4r_cu_result (*)(const char*, void**, int, uint64_t, int*))find("cuGetProcAddress_v2"))(
-          name, &found, version, flags, status);
+      ((d4r_cu_result (*)(const char*, void**, int, uint64_t, int*))d4r_find_in_bridge(
+          "cuGetProcAddress_v2"))(name, &found, version, flags, status);
   *function = NULL;
   if (result != 0 || !found) return result;
   if (strcmp(name, "cuGetProcAddress") == 0 && version >= 12000) name = "cuGetProcAddress_v2";
-  for (size_t i = 0; i < sizeof adapted / sizeof *adapted && !*function; ++i) {
-    if (strcmp(name, adapted[i].name) == 0) *function = adapted[i].function;
+  const size_t length = strlen(name);
+  for (size_t i = 0; i < sizeof adapted / sizeof *adapted; ++i) {
+    if (strncmp(name, adapted[i].name, length) != 0) continue;
+    const char* suffix = adapted[i].name + length;
+    const bool is_per_thread = flags == D4R_CU_PER_THREAD_STREAM && strcmp(suffix, "_ptsz") == 0;
+    if (is_per_thread || (!*suffix && !*function)) *function = adapted[i].function;
   }
   for (size_t i = 0; i < sizeof names / sizeof *names && !*function; ++i) {
-    if (strcmp(name, names[i]) == 0) *function = thunk_for(found);
+    if (strcmp(name, names[i]) == 0) *function = d4r_thunk_for(found);
   }
   if (*function) return 0;
   if (status) *status = 1;  // no such symbol
@@ -200,4 +201,13 @@ WINDOWS d4r_cu_result cuGetProcAddress_v2(const char* name, void** function, int
 
 WINDOWS d4r_cu_result cuGetProcAddress(const char* name, void** function, int version, uint64_t flags) {
   return cuGetProcAddress_v2(name, function, version, flags, NULL);
+}
+
+// `exiting` is null when the DLL is only unloaded.
+WINDOWS int DllMain(void* module, uint32_t reason, void* exiting) {
+  enum { kProcessDetach = 0, kThreadDetach = 3 };
+  (void)module;
+  if (reason == kThreadDetach) d4r_announce_thread_end();
+  if (reason == kProcessDetach && exiting) d4r_end_callbacks();
+  return 1;
 }

@@ -32,6 +32,24 @@ def test_both_features_get_what_upscale_gets(machine, game):
     )
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+def test_linear_depth_is_converted_with_its_projection(machine, game, dtype):
+    machine.start_daemon("bin/d4rd", "--backend", "cpu")
+    frames = [draw(RENDER, number, guides=True) for number in range(3)]
+    distances = [(1 / 16 / frame.images["Depth"]).astype(dtype) for frame in frames]
+    for frame, distance in zip(frames, distances, strict=True):
+        frame.images["Depth"] = 1 / 16 / distance.astype("float32")
+        frame.images["DLSSD.SpecularHitDistance"] = 100 * frame.images["Depth"]
+    view, projection = np.eye(4).ravel().tolist(), [1, 0, 0, 0, 0, 2, 0, 0, 0, 0, 0, 1, 0, 0, 1 / 16, 0]
+    expected = upscale(machine, frames, OUTPUT, "RR", world_to_view=view, view_to_clip=projection)
+    for frame, distance in zip(frames, distances, strict=True):
+        frame.images["Depth"] = -distance
+    game.do("matrix", "WorldToViewMatrix", *view)
+    game.do("matrix", "ViewToClipMatrix", 1, 0, 0, 0, 0, 2, 0, 0, 0, 0, 1.01, 1, 0, 0, -0.5, 0)
+    game.create(RENDER, OUTPUT, kind=RAY_RECONSTRUCTION)
+    assert_array_equal([game.play(frame)[..., :3] for frame in frames], expected)
+
+
 def test_a_larger_frame_at_an_origin_gets_what_upscale_gets(machine, game):
     machine.start_daemon("bin/d4rd", "--backend", "cpu")
     game.create(RENDER, OUTPUT)

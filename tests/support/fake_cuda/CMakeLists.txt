@@ -3,7 +3,7 @@ if(D4R_KERNELS_ONLY)
 endif()
 
 foreach(driver fake_nvidia fake_zluda)
-  add_library(${driver} MODULE calls.c modules.c)
+  add_library(${driver} MODULE calls.c modules.c tables.c)
   target_include_directories(${driver} PRIVATE "${D4R_ROOT}/client/include")
   target_compile_definitions(${driver} PRIVATE _GNU_SOURCE FAKE_HIP_PATH="$<TARGET_FILE:fake_hip>")
   target_compile_options(${driver} PRIVATE -O1 -fno-strict-aliasing)

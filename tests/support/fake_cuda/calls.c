@@ -36,6 +36,7 @@ SAME(StreamDestroy_v2, StreamDestroy)
 SAME(StreamQuery, StreamQuery)
 SAME(StreamSynchronize, StreamSynchronize)
 SAME(LaunchHostFunc, LaunchHostFunc)
+SAME(LaunchHostFunc_ptsz, LaunchHostFunc)
 
 #ifdef ZLUDA
 #define NVIDIA_ONLY(cuda_name, hip_name) LACKING(cuda_name)
@@ -116,6 +117,24 @@ d4r_cu_result cuMemcpyHtoD_v2(d4r_cu_address to, const void* from, size_t bytes)
   return HIP(MemcpyAsync)(to, from, bytes, COPY_BY_ADDRESS, NULL);
 }
 
+typedef struct {
+  void (*function)(d4r_cu_handle, d4r_cu_result, void*);
+  d4r_cu_handle stream;
+  void* data;
+} stream_callback;
+
+static void call_back(stream_callback* callback) {
+  callback->function(callback->stream, 0, callback->data);
+  free(callback);
+}
+
+d4r_cu_result cuStreamAddCallback(d4r_cu_handle stream, void* function, void* data, unsigned flags) {
+  if (flags != 0) return D4R_CU_INVALID_VALUE;
+  stream_callback* callback = malloc(sizeof *callback);
+  *callback = (stream_callback){function, stream, data};
+  return HIP(LaunchHostFunc)(stream, call_back, callback);
+}
+
 // It has floats, to show that they pass the bridge.
 d4r_cu_result cuTexRefSetMipmapLevelClamp(float* difference, float least, float most) {
   *difference = most - least;
@@ -174,6 +193,7 @@ d4r_cu_result cuCtxCreate_v2(d4r_cu_handle* context) {
 }
 
 d4r_cu_result cuCtxDestroy_v2(d4r_cu_handle context) {
+  d4r_destroy_stored_value(context);
   if (depth > 0 && stack[depth] == context) --depth;
   d4r_unload_all_modules();
   return 0;

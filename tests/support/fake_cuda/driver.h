@@ -20,3 +20,4 @@ any_call* d4r_hip_function(const char* name);
 
 // As the end of a context does.
 void d4r_unload_all_modules(void);
+void d4r_destroy_stored_value(d4r_cu_handle context);

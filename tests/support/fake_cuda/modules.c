@@ -71,6 +71,7 @@ typedef struct {
     d4r_word_job word;
     d4r_scale_job scale;
     d4r_array_job array;
+    d4r_depth_job depth;
   };
 } shim_launch;
 
@@ -83,6 +84,7 @@ static void run_shim_kernel(shim_launch* launch) {
     for (thread_index = 0; thread_index < D4R_SHIM_THREADS; ++thread_index) {
       if (is(function, "d4r_copy_word")) d4r_copy_word(launch->word);
       if (is(function, "d4r_scale_unless_written")) d4r_scale_unless_written(launch->scale);
+      if (is(function, "d4r_invert_depth")) d4r_invert_depth(launch->depth);
       if (is(function, "d4r_read_texture")) d4r_read_texture(launch->array);
       if (is(function, "d4r_write_surface")) d4r_write_surface(launch->array);
     }
@@ -98,6 +100,7 @@ static d4r_cu_result launch_shim_kernel(const fake_function* function, const d4r
   memcpy(&launch->scale, job,
          is(function, "d4r_copy_word")              ? sizeof launch->word
          : is(function, "d4r_scale_unless_written") ? sizeof launch->scale
+         : is(function, "d4r_invert_depth")         ? sizeof launch->depth
                                                     : sizeof launch->array);
   return HIP(LaunchHostFunc)(config->stream, run_shim_kernel, launch);
 }

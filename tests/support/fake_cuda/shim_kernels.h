@@ -17,6 +17,7 @@ static void d4r_store(uint64_t surface, uint32_t x_bytes, uint32_t y, const uint
                       uint32_t bytes);
 
 #include "client/cuda_bridge/kernels/arrays.c"
+#include "client/cuda_bridge/kernels/depth.c"
 #include "client/cuda_bridge/kernels/scale.c"
 
 // The start of the stand-in HIP runtime's array.
