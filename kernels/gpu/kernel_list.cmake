@@ -9,7 +9,7 @@ macro(d4r_kernel name source)
   list(TRANSFORM D4R_DEFINES_${name} PREPEND -D)
 endmacro()
 
-foreach(name exposure ingest alpha guides warp embed fp8_probe scan)
+foreach(name exposure ingest alpha guides warp embed fp8_probe scan sum transpose)
   d4r_kernel(${name} ${name})
 endforeach()
 d4r_kernel(front front D4R_TOKEN_KIND=kHalves)

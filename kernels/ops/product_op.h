@@ -83,7 +83,7 @@ struct Gather {
   }
 
   D4R_INLINE GatherTerm OfValue(uint32_t value) const {
-    GatherTerm term = {value_radix[kSpatialAxes - 1].TakeDigit(value)};
+    GatherTerm term = {value_radix[kSpatialAxes - 1].TakeDigit(value), {}};
     D4R_UNROLL_RULE for (int i = kSpatialAxes - 1; i >= 0; --i) {
       term.coordinate[i] = (i == 0 ? value : value_radix[i - 1].TakeDigit(value)) * axis[i].tap_step;
       term.offset += term.coordinate[i] * axis[i].stride;
