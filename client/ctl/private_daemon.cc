@@ -15,6 +15,7 @@
 #include <cstring>
 #include <filesystem>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -58,15 +59,31 @@ bool Listens(const std::string& socket_dir, const char* name) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<PrivateDaemon>> PrivateDaemon::Start(const std::string& backend) {
+absl::StatusOr<std::unique_ptr<PrivateDaemon>> PrivateDaemon::Start(const std::string& backend,
+                                                                    const std::string& metrics) {
   std::unique_ptr<PrivateDaemon> daemon(new PrivateDaemon());
   const char* temporary = std::getenv("TMPDIR");
   std::string dir = absl::StrCat(temporary && *temporary ? temporary : "/tmp", "/d4rctl-XXXXXX");
   if (mkdtemp(dir.data()) == nullptr) return SystemError(dir);
   daemon->socket_dir_ = dir;
-  D4R_TRY(daemon->Spawn(backend, "--metrics=off"));  // the port in d4r.ini is the real daemon's
-  D4R_TRY(daemon->AwaitSockets());
+  daemon->backend_ = backend;
+  daemon->option_ = "--metrics=" + metrics;  // the port in d4r.ini is the real daemon's
+  D4R_TRY(daemon->Restart());
   return daemon;
+}
+
+absl::Status PrivateDaemon::Restart() {
+  Kill();
+  D4R_TRY(Spawn(backend_, option_));
+  return AwaitSockets();
+}
+
+void PrivateDaemon::Kill() {
+  if (pid_ != 0) {
+    kill(pid_, SIGKILL);
+    waitpid(std::exchange(pid_, 0), nullptr, 0);
+  }
+  if (log_ >= 0) close(std::exchange(log_, -1));
 }
 
 absl::StatusOr<std::string> PrivateDaemon::RunSelfTest(const std::string& backend) {
@@ -86,11 +103,8 @@ absl::StatusOr<std::string> PrivateDaemon::RunSelfTest(const std::string& backen
 
 PrivateDaemon::~PrivateDaemon() {
   if (pid_ != 0) kill(pid_, SIGTERM);
-  if (!EndsWithin(kStopMs)) {
-    kill(pid_, SIGKILL);
-    waitpid(pid_, nullptr, 0);
-  }
-  if (log_ >= 0) close(log_);
+  EndsWithin(kStopMs);
+  Kill();
   std::error_code ignored;
   if (!socket_dir_.empty()) std::filesystem::remove_all(socket_dir_, ignored);
 }
@@ -104,12 +118,12 @@ std::string PrivateDaemon::Obituary() {
   return absl::StrCat("the private daemon ", how, Log());
 }
 
-absl::Status PrivateDaemon::Spawn(const std::string& backend, const char* option) {
+absl::Status PrivateDaemon::Spawn(const std::string& backend, const std::string& option) {
   std::error_code ignored;
   const std::string program =
       std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename("d4rd");
   if (access(program.c_str(), X_OK) != 0) return SystemError(program);
-  const char* const argv[] = {program.c_str(), "--backend", backend.c_str(), option, nullptr};
+  const char* const argv[] = {program.c_str(), "--backend", backend.c_str(), option.c_str(), nullptr};
 
   const std::string socket_variable = "D4R_SOCKET_DIR=" + socket_dir_;
   std::vector<const char*> environment = {socket_variable.c_str()};

@@ -15,3 +15,11 @@ if(TARGET d4r_cuda_bridge)
   add_executable(d4r-cuda-bench cuda_bridge.c)
   target_link_libraries(d4r-cuda-bench PRIVATE d4r_cuda_bridge)
 endif()
+
+add_executable(d4r-service-bench
+  service/calls.cc service/conductor.cc service/footage.cc service/kill.cc service/main.cc service/neighbours.cc
+  service/player.cc service/scrape.cc service/soak.cc service/soak_client.cc service/stage.cc service/views.cc)
+target_link_libraries(d4r-service-bench PRIVATE d4r_game d4r_client_parts)
+target_compile_options(d4r-service-bench PRIVATE -O0)
+set_source_files_properties(service/footage.cc PROPERTIES COMPILE_OPTIONS -O2)
+add_dependencies(d4r-service-bench d4rd d4rctl)
