@@ -13,6 +13,11 @@ extern "C" {
 
 #define D4R_TOKEN_BYTES 16
 
+// A welcome may carry the lifeline: a memfd, sealed against shrinking and writing, whose first 32 bits are a
+// robust futex that the daemon holds. The kernel sets this bit there as soon as the daemon dies. The socket
+// closes only after its memory is freed, which can take longer than a game can wait.
+#define D4R_LIFELINE_CUT 0x40000000
+
 enum {
   // From the daemon.
   D4R_PACKET_WELCOME = 1,  // first; `token` names the session in control calls

@@ -6,7 +6,7 @@ target_include_directories(d4r_client_parts PUBLIC ../include)
 target_link_libraries(d4r_client_parts PUBLIC d4r_wire d4r_nanopb PRIVATE "${NGHTTP2_LIBRARY}")
 d4r_enters_games(d4r_client_parts)
 
-add_library(d4r SHARED buffer.c client.c flight.c frame.c link.c memfd.c registration.c scale.c view.c)
+add_library(d4r SHARED blend_avx2.c buffer.c client.c flight.c frame.c link.c memfd.c registration.c scale.c view.c)
 target_include_directories(d4r PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/../include>")
 target_link_libraries(d4r PRIVATE d4r_client_parts)
 target_link_options(d4r PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"

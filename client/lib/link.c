@@ -3,11 +3,13 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "client/lib/clock.h"
 #include "client/lib/flight.h"
 #include "client/lib/registration.h"
+#include "proto/bounds.h"
 #include "proto/sockets.h"
 
 // Looking for an absent daemon costs two system calls; asking one that said no costs more.
@@ -16,6 +18,8 @@
 // A full socket means that hundreds of packets are unread.
 #define SEND_TIMEOUT (50 * D4R_MILLISECOND)
 #define MAX_PACKETS_PER_DRAIN 1024
+// The lifeline wakes nobody, so no sleep is longer.
+#define LIFELINE_PERIOD (10 * D4R_MILLISECOND)
 
 // Buffers come first, since a view is of no use without them.
 static d4r_object* object_at(const d4r_client* client, uint32_t index) {
@@ -27,9 +31,23 @@ static d4r_object* object_at(const d4r_client* client, uint32_t index) {
 #define FOR_EACH_OBJECT(client, name) \
   for (uint32_t index = 0; ((name) = object_at(client, index)) != NULL; ++index)
 
+static bool lifeline_is_cut(const d4r_link* link) {
+  return link->lifeline && (d4r_word_load(link->lifeline) & D4R_LIFELINE_CUT);
+}
+
+// Closes `fd`. Null if it is no lifeline.
+static const uint32_t* map_lifeline(int fd) {
+  d4r_why why;
+  const bool fits = d4r_check_memfd(fd, sizeof(uint32_t), &why);
+  const void* word = fits ? mmap(NULL, sizeof(uint32_t), PROT_READ, MAP_SHARED, fd, 0) : MAP_FAILED;
+  close(fd);
+  return word == MAP_FAILED ? NULL : word;
+}
+
 static void sleep_on(d4r_client* client, int fd, short events, int64_t until) {
-  const int64_t left = until - d4r_now();
+  int64_t left = until - d4r_now();
   if (left <= 0) return;
+  if (client->link.lifeline && left > LIFELINE_PERIOD) left = LIFELINE_PERIOD;
   // The frames socket is always watched for a hang-up.
   struct pollfd watched[] = {{.fd = fd, .events = events}, {.fd = client->link.frames_fd}};
   const struct timespec timeout = {.tv_sec = left / D4R_SECOND, .tv_nsec = left % D4R_SECOND};
@@ -49,6 +67,8 @@ void d4r_link_drop(d4r_client* client, const d4r_error* cause) {
   d4r_rpc_close(&link->rpc);
   if (link->frames_fd >= 0) close(link->frames_fd);
   link->frames_fd = -1;
+  if (link->lifeline) munmap((void*)link->lifeline, sizeof *link->lifeline);
+  link->lifeline = NULL;
   link->step = D4R_LINK_DOWN;
   link->failure = *cause;
   link->due = d4r_now() + (cause->status == D4R_ERROR_NO_DAEMON ? RETRY_ABSENT : RETRY_REFUSED);
@@ -132,8 +152,10 @@ static void send_release(d4r_client* client, uint64_t id, bool is_view) {
 
 static bool take_welcome(d4r_client* client) {
   d4r_packet packet;
-  const int received = d4r_packet_receive(client->link.frames_fd, &packet, NULL);
+  int lifeline = -1;
+  const int received = d4r_packet_receive(client->link.frames_fd, &packet, &lifeline);
   if (received == 0) return false;
+  if (lifeline >= 0) client->link.lifeline = map_lifeline(lifeline);
   if (received > 0 && packet.type == D4R_PACKET_FULL) {
     d4r_error cause;
     d4r_fail(&cause, D4R_ERROR_LIMIT, "d4rd already serves its limit of %u clients", packet.value);
@@ -257,7 +279,7 @@ void d4r_link_drain(d4r_client* client) {
   for (int i = 0; i < MAX_PACKETS_PER_DRAIN && received > 0; ++i) {
     received = d4r_packet_receive(link->frames_fd, &packet, NULL);
   }
-  if (received >= 0) return;
+  if (received >= 0 && !lifeline_is_cut(link)) return;
   const bool was_idle = link->step == D4R_LINK_IDLE;
   drop_because(client, D4R_ERROR_NO_DAEMON, "has gone");
   if (was_idle) link->due = 0;  // its successor may be there already
@@ -265,5 +287,5 @@ void d4r_link_drain(d4r_client* client) {
 
 bool d4r_link_hung_up(const d4r_client* client) {
   struct pollfd watched = {.fd = client->link.frames_fd};
-  return poll(&watched, 1, 0) > 0;
+  return lifeline_is_cut(&client->link) || poll(&watched, 1, 0) > 0;
 }

@@ -18,7 +18,8 @@ d4r_status d4r_link_explain(const d4r_client* client, const d4r_object* object, 
 
 // On failure the link is down.
 bool d4r_link_send(d4r_client* client, const d4r_packet* packet, int descriptor);
-// Sleeps, without the lock, until the daemon rings or goes, or the time is `until`.
+// Sleeps, without the lock, until the daemon rings or goes, or the time is `until`. It may return
+// sooner.
 void d4r_link_await_answer(d4r_client* client, int64_t until);
 // Clears the bell, and takes the link down if the daemon has gone.
 void d4r_link_drain(d4r_client* client);

@@ -1,5 +1,6 @@
 #include "client/lib/scale.h"
 
+#include "client/lib/blend_avx2.h"
 #include "client/lib/pixels.h"
 
 // An output pixel lies between source pixels `index` and `index` + 1.
@@ -49,7 +50,10 @@ void d4r_scale(const d4r_pixels* from, const d4r_pixels* to, const float jitter[
     }
     const d4r_rgba* above = widened[upper.index % 2];
     const d4r_rgba* below = widened[lower % 2];
-    for (uint32_t x = 0; x < width; ++x) finished[x] = mix(above[x], below[x], upper.weight);
-    d4r_encode_row(to->format, finished, width, to->first + (size_t)y * to->pitch);
+    uint8_t* row = to->first + (size_t)y * to->pitch;
+    const uint32_t done = d4r_blend_avx2(to->format, above, below, upper.weight, width, row);
+    for (uint32_t x = done; x < width; ++x) finished[x] = mix(above[x], below[x], upper.weight);
+    d4r_encode_row(to->format, finished + done, width - done,
+                   row + (size_t)done * d4r_format_bytes(to->format));
   }
 }

@@ -68,8 +68,9 @@ typedef enum d4r_link_step {
 
 typedef struct d4r_link {
   d4r_link_step step;
-  int frames_fd;  // -1 while down
-  d4r_rpc rpc;    // open only while there are calls to make
+  int frames_fd;             // -1 while down
+  const uint32_t* lifeline;  // as in packet.h; null while down, or if the daemon gave none
+  d4r_rpc rpc;               // open only while there are calls to make
   uint8_t token[D4R_TOKEN_BYTES];
   // While awaiting: the deadline. Otherwise: when to connect again, or to offer refused objects again.
   int64_t due;

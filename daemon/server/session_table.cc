@@ -19,7 +19,7 @@ void SessionTable::Admit(UniqueFd socket, int pid) {
   }
   d4r_packet welcome = {.type = D4R_PACKET_WELCOME};
   if (getentropy(welcome.token, sizeof welcome.token) < 0 ||
-      d4r_packet_send(socket.get(), &welcome, -1) < 0) {
+      d4r_packet_send(socket.get(), &welcome, lifeline_.descriptor()) < 0) {
     return;
   }
   const std::string token(std::begin(welcome.token), std::end(welcome.token));

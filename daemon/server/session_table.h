@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "daemon/server/lifeline.h"
 #include "daemon/server/session.h"
 
 namespace d4r {
@@ -29,6 +30,7 @@ class SessionTable {
 
  private:
   const Session::Context context_;
+  const Lifeline lifeline_;
   uint64_t last_id_ = 0;
   std::map<std::string, std::shared_ptr<Session>> sessions_;
 };

@@ -75,14 +75,15 @@ class FallbackTest : public testing::Test {
     ASSERT_EQ(d4r_view_release(client_.get(), view), D4R_OK);
   }
 
-  // Of one pixel at a ratio of 1.
+  // Of one pixel, spread over a row whose first 8 pixels take the vector path and whose last does not.
   Rgba Convert(Format from, Format to, Rgba value) {
-    Lay(from, {1, 1}, to, {1, 1});
+    Lay(from, {1, 1}, to, {9, 1});
     StorePixel(color_, 0, 0, std::bit_cast<Float4>(value));
     // StorePixel would mend a bad value.
     if (from.api == D4R_FORMAT_RGBA32F)
       std::memcpy(reinterpret_cast<void*>(color_.address), &value, sizeof value);
     Scale();
+    EXPECT_EQ(Load(output_, 0, 0), Load(output_, 8, 0));
     return Load(output_, 0, 0);
   }
 

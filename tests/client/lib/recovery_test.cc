@@ -81,6 +81,26 @@ TEST(RecoveryTest, AKillMidFrameGivesAScaledFrameAndTheNextDaemonGetsEverything)
   EXPECT_STREQ(info.pci_address, "0000:03:00.0");
 }
 
+TEST(RecoveryTest, ADeathIsNoticedBeforeTheSocketCloses) {
+  DaemonProcess daemon;
+  daemon.Start();
+  const TestClient waiting(daemon);
+  const TestClient on_words(daemon);
+  Scene gated(waiting, "gated");
+  Scene ordered(on_words);
+  const uint32_t number = gated.Submit();
+  const uint32_t ordered_number = ordered.Submit(kByWords);
+  ASSERT_TRUE(gated.AwaitAtGate());
+  const std::jthread killer([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    daemon.Signal(SIGUSR1);
+    EXPECT_EQ(daemon.Wait(), 128 + SIGKILL);
+  });
+  ExpectScaled(gated, gated.Wait(number), D4R_ERROR_NO_DAEMON);
+  EXPECT_EQ(d4r_client_watchdog(on_words.get()), 1);
+  EXPECT_EQ(ordered.done(), ordered_number);
+}
+
 TEST(RecoveryTest, AHaltedDaemonCostsOneTimeoutNotOneAFrame) {
   DaemonProcess daemon;
   daemon.Start();
