@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+
 #include "daemon/loop/log.h"
 #include "kernels/device/status.h"
 
@@ -14,14 +16,20 @@ absl::StatusOr<std::unique_ptr<ControlPort>> ControlPort::Create(const Context& 
   return port;
 }
 
-void ControlPort::Serve(UniqueFd connection) {
+void ControlPort::Serve(UniqueFd connection, int pid) {
+  const size_t own = std::ranges::count(connections_, pid, &Watched::pid);
+  if (pid != 0 && own >= context_.limits.control_connections_of_a_process) {
+    Log("refused a control connection: process ", pid, " has ", own, " open");
+    context_.metrics.CountError(ErrorKind::kConnection);
+    return;
+  }
   UniqueFd copy(fcntl(connection.get(), F_DUPFD_CLOEXEC, 0));
   if (!copy.valid() || connections_.size() >= context_.limits.control_connections) {
     Log("refused a control connection: ", connections_.size(), " are open");
     context_.metrics.CountError(ErrorKind::kConnection);
     return;
   }
-  const auto watched = connections_.insert(connections_.end(), {.copy = std::move(copy)});
+  const auto watched = connections_.insert(connections_.end(), {.copy = std::move(copy), .pid = pid});
   watched->hang_up = Handle::OnHangUp(context_.loop, watched->copy.get(), [this, watched] {
     connections_.erase(watched);
     if (connections_.empty()) linger_->Start(context_.limits.control_linger);
@@ -39,7 +47,9 @@ void ControlPort::RefuseCalls() {
 
 void ControlPort::StartServer() {
   context_.worker.Run(
-      [this] { return ControlServer::Create(context_.loop, context_.service, context_.metrics); },
+      [this] {
+        return ControlServer::Create(context_.loop, context_.service, context_.metrics, context_.limits);
+      },
       [this](absl::StatusOr<std::unique_ptr<ControlServer>> server) {
         std::vector<UniqueFd> waiting = std::exchange(awaiting_server_, {});
         if (!server.ok()) Log(server.status().message());

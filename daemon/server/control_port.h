@@ -24,7 +24,7 @@ class ControlPort {
 
   static absl::StatusOr<std::unique_ptr<ControlPort>> Create(const Context& context);
 
-  void Serve(UniqueFd connection);
+  void Serve(UniqueFd connection, int pid);
   // For good. What is already on the loop or the worker must finish before this object is destroyed.
   void RefuseCalls();
   bool in_use() const { return server_ || !connections_.empty(); }
@@ -33,6 +33,7 @@ class ControlPort {
   // gRPC does not tell when a connection ends, so a copy of its descriptor is watched.
   struct Watched {
     UniqueFd copy;
+    int pid = 0;
     Handle hang_up;
   };
 

@@ -16,15 +16,12 @@
 namespace d4r {
 namespace {
 
-constexpr int kMaxRequestBytes = 16 << 10;
-constexpr int kMaxOpenCalls = 1024;
-
 using Stubs = v1::Control::AsyncService;
 
 class GrpcServer final : public ControlServer {
  public:
-  GrpcServer(Loop& loop, Service& service, Metrics& metrics)
-      : loop_(loop), service_(service), metrics_(metrics) {}
+  GrpcServer(Loop& loop, Service& service, Metrics& metrics, const Limits& limits)
+      : loop_(loop), service_(service), metrics_(metrics), limits_(limits) {}
 
   ~GrpcServer() override {
     RefuseCalls();
@@ -40,7 +37,8 @@ class GrpcServer final : public ControlServer {
   absl::Status Start() {
     grpc::ServerBuilder builder;
     builder.RegisterService(&stubs_);
-    builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
+    builder.SetMaxReceiveMessageSize(limits_.request_bytes);
+    builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, limits_.calls_of_a_connection);
     builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
     queue_ = builder.AddCompletionQueue();
     server_ = builder.BuildAndStart();
@@ -108,9 +106,9 @@ class GrpcServer final : public ControlServer {
     auto* on_arrival = new Continuation([this, stub, handler, call](bool arrived) {
       if (!arrived) return;
       Await(stub, handler);
-      if (++open_calls_ > kMaxOpenCalls) {
+      if (++open_calls_ > limits_.open_calls) {
         return Finish(call,
-                      absl::ResourceExhaustedError(absl::StrCat(kMaxOpenCalls, " calls are under way")));
+                      absl::ResourceExhaustedError(absl::StrCat(limits_.open_calls, " calls are under way")));
       }
       if (refusing_) return Finish(call, absl::UnavailableError("d4rd is stopping"));
       loop_.Post([this, handler, call] {
@@ -136,10 +134,11 @@ class GrpcServer final : public ControlServer {
   Loop& loop_;
   Service& service_;
   Metrics& metrics_;
+  const Limits& limits_;
   Stubs stubs_;
   std::unique_ptr<grpc::ServerCompletionQueue> queue_;
   std::unique_ptr<grpc::Server> server_;
-  std::atomic<int> open_calls_ = 0;
+  std::atomic<size_t> open_calls_ = 0;
   std::mutex mutex_;  // held while a continuation runs
   bool refusing_ = false;
   bool queue_open_ = true;
@@ -149,8 +148,8 @@ class GrpcServer final : public ControlServer {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<ControlServer>> ControlServer::Create(Loop& loop, Service& service,
-                                                                     Metrics& metrics) {
-  auto server = std::make_unique<GrpcServer>(loop, service, metrics);
+                                                                     Metrics& metrics, const Limits& limits) {
+  auto server = std::make_unique<GrpcServer>(loop, service, metrics, limits);
   D4R_RETURN_IF_ERROR(server->Start());
   return server;
 }

@@ -11,8 +11,8 @@ namespace d4r {
 
 class ControlServer {
  public:
-  static absl::StatusOr<std::unique_ptr<ControlServer>> Create(Loop& loop, Service& service,
-                                                               Metrics& metrics);
+  static absl::StatusOr<std::unique_ptr<ControlServer>> Create(Loop& loop, Service& service, Metrics& metrics,
+                                                               const Limits& limits);
 
   // Waits for the calls that the loop has been given: refuse new ones and let those finish first.
   virtual ~ControlServer() = default;

@@ -89,7 +89,7 @@ class Daemon {
                          ControlPort::Create({loop_, worker_, *service_, metrics_, options_.limits}));
 
     D4R_RETURN_IF_ERROR(Listen(sockets, D4R_CONTROL_SOCKET, SOCK_STREAM,
-                               [this](UniqueFd fd, int /*pid*/) { control_->Serve(std::move(fd)); }));
+                               [this](UniqueFd fd, int pid) { control_->Serve(std::move(fd), pid); }));
     D4R_RETURN_IF_ERROR(Listen(sockets, D4R_FRAMES_SOCKET, SOCK_SEQPACKET,
                                [this](UniqueFd fd, int pid) { sessions_->Admit(std::move(fd), pid); }));
     if (sockets.activates() && options_.idle_limit.count() > 0 && metrics_address.empty()) {

@@ -12,6 +12,11 @@ namespace d4r {
 struct Limits {
   size_t clients = 64;
   size_t control_connections = 256;
+  size_t open_calls = 1024;
+  // No one process can use up those two.
+  size_t control_connections_of_a_process = 64;
+  int calls_of_a_connection = 8;  // more wait on the caller's side
+  int request_bytes = 16 << 10;
   // For each client.
   size_t views = D4R_MAX_VIEWS;
   uint64_t output_pixels = uint64_t{4} * D4R_MAX_SIDE * D4R_MAX_SIDE;  // of all its views

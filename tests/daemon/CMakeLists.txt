@@ -25,3 +25,5 @@ d4r_add_test(module_test SOURCES module_test.cc LIBRARIES d4r_daemon_support d4r
 target_compile_definitions(module_test PRIVATE
   D4RD_PATH="$<TARGET_FILE:d4rd>" TEST_MODULE_PATH="$<TARGET_FILE:test_module>")
 add_dependencies(module_test d4rd test_module)
+
+target_sources(daemon_test PRIVATE limits_test.cc)

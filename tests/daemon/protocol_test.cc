@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sys/mman.h>
 
+#include <atomic>
 #include <random>
 #include <thread>
 
@@ -270,6 +271,45 @@ TEST_F(ProtocolTest, OverrunningTheRingEndsOnlyThatSession) {
   EXPECT_EQ(Status().clients_size(), 1);
   EXPECT_EQ(daemon_.Metric(R"(d4r_errors_total{kind="protocol"})"), 1);
   EXPECT_TRUE(Eventually([&] { return CountSharedMappings(daemon_.pid()) == 2; }));
+}
+
+TEST_F(ProtocolTest, AFloodOfPacketsLeavesOthersTheirTurn) {
+  OpenView();
+  std::atomic<int> sent = 0;
+  const std::jthread flood([&](const std::stop_token& stop) {
+    const d4r_packet packet = {D4R_PACKET_DESCRIPTOR, 0, 9};
+    pollfd room = {socket_.get(), POLLOUT};
+    while (!stop.stop_requested() && poll(&room, 1, 100) >= 0) {
+      sent += d4r_packet_send(socket_.get(), &packet, ring_fd_.get()) == 0;
+    }
+  });
+  const size_t descriptors = CountDescriptors(daemon_.pid());
+  int frames = 0;
+  EXPECT_TRUE(Eventually([&] {
+    EXPECT_EQ(bystander_->Run(), D4R_OK);
+    return bystander_->images->frames_in_history() == ++frames && frames >= 100 && sent > 5000;
+  }));
+  EXPECT_LE(CountDescriptors(daemon_.pid()), descriptors + 2);
+}
+
+TEST_F(ProtocolTest, ARequestMayHave16KiB) {
+  constexpr size_t kLimit = 16 << 10;
+  EXPECT_TRUE(Hello(1, 1, std::string(kLimit - 64, 'x')).ok());
+  ExpectRefusal(Hello(1, 1, std::string(kLimit, 'x')), grpc::RESOURCE_EXHAUSTED, "16384");
+}
+
+TEST_F(ProtocolTest, NoClientCanWriteOrShrinkTheLifeline) {
+  const UniqueFd socket(d4r_socket_connect(daemon_.socket_dir().c_str(), D4R_FRAMES_SOCKET));
+  d4r_packet welcome = {};
+  int received = -1;
+  ASSERT_TRUE(Eventually([&] { return d4r_packet_receive(socket.get(), &welcome, &received) == 1; }));
+  const UniqueFd lifeline(received);
+  uint32_t word = 0;
+  ASSERT_EQ(pread(lifeline.get(), &word, sizeof word, 0), sizeof word);
+  EXPECT_EQ(word, daemon_.pid());
+  EXPECT_EQ(mmap(nullptr, sizeof word, PROT_WRITE, MAP_SHARED, lifeline.get(), 0), MAP_FAILED);
+  EXPECT_EQ(pwrite(lifeline.get(), &word, sizeof word, 0), -1);
+  EXPECT_EQ(ftruncate(lifeline.get(), 0), -1);
 }
 
 TEST_F(ProtocolTest, AClientThatNeverReadsItsBellBlocksNothing) {

@@ -1,4 +1,7 @@
 // The real daemon around fake engines, with limits that tests can lower.
+#include <unistd.h>
+
+#include <csignal>
 #include <cstdlib>
 
 #include "absl/flags/flag.h"
@@ -18,6 +21,8 @@ ABSL_FLAG(size_t, clients, d4r::Limits().clients, "");
 ABSL_FLAG(size_t, views, d4r::Limits().views, "");
 ABSL_FLAG(size_t, buffers, d4r::Limits().buffers, "");
 ABSL_FLAG(uint64_t, buffer_bytes, d4r::Limits().buffer_bytes, "");
+ABSL_FLAG(size_t, control_connections, d4r::Limits().control_connections, "");
+ABSL_FLAG(size_t, open_calls, d4r::Limits().open_calls, "");
 ABSL_FLAG(int, control_linger_ms, 200, "");
 ABSL_FLAG(int, ready_timeout_ms, 60000, "");
 
@@ -37,9 +42,22 @@ absl::StatusOr<Catalog> OpenFakes(const std::string& games_gpu) {
   return catalog;
 }
 
+const char* const socket_folder = std::getenv("D4R_SOCKET_DIR");
+
+// Dies as a daemon with much to free does, with its sockets open for long after: a child holds them until
+// their folder is removed.
+void DieSlowly(int /*signal*/) {
+  if (_Fork() != 0) std::raise(SIGKILL);
+  while (access(socket_folder, F_OK) == 0) usleep(20'000);
+  _exit(EXIT_SUCCESS);
+}
+
 absl::Status Serve() {
+  std::signal(SIGUSR1, DieSlowly);
   D4R_ASSIGN_OR_RETURN(const auto sockets, SocketDir::Claim());
   const Limits limits = {.clients = absl::GetFlag(FLAGS_clients),
+                         .control_connections = absl::GetFlag(FLAGS_control_connections),
+                         .open_calls = absl::GetFlag(FLAGS_open_calls),
                          .views = absl::GetFlag(FLAGS_views),
                          .buffers = absl::GetFlag(FLAGS_buffers),
                          .buffer_bytes = absl::GetFlag(FLAGS_buffer_bytes),
