@@ -1,6 +1,5 @@
 """The daemon's metrics as Prometheus sees them, and the files in deploy/ that use them."""
 
-import hashlib
 import json
 import re
 import signal
@@ -8,8 +7,9 @@ from contextlib import closing
 
 import pytest
 
+from tests.support.module import write_module
 from tests.support.prometheus import PROGRAMS, SHIPPED, Prometheus, get, promtool
-from tests.support.user import BUILD, ROOT, wait_until
+from tests.support.user import ROOT, wait_until
 
 needs_prometheus = pytest.mark.skipif(not PROGRAMS.exists(), reason="tests/run has not unpacked Prometheus")
 
@@ -36,17 +36,7 @@ def values(user, name, by, **labels):
 
 def load_module(user):
     """A copy of one of M's own kernels. Returns its id."""
-    code = (BUILD / "lib/libtest_module.so").read_bytes()
-    file = {
-        "Algorithm": "SHA256",
-        "Hash": hashlib.sha256(code).hexdigest(),
-        "Path": "fp8_c64_h2_k16_m0_e0_p0.so",
-    }
-    description = {"architecture": user.json("status")["target"], "family": "M", "modules": [file]}
-    folder = user.folder / "module"
-    folder.mkdir(exist_ok=True)
-    (folder / file["Path"]).write_bytes(code)
-    (folder / "build-info.json").write_text(json.dumps(description))
+    folder = write_module(user.folder / "module", user.json("status")["target"])
     user.run("module", "load", folder)
     return user.json("module", "list")["in_service"][0]["id"]
 

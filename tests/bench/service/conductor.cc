@@ -174,6 +174,7 @@ absl::Status Conductor::SwitchOnce(const Server& server, std::mt19937& random) {
 }
 
 absl::Status Conductor::SwapModule(const Server& server, Clock::duration stay) {
+  if (plan_.module.empty()) return absl::OkStatus();
   D4R_TRY(LoadModule(server.socket_dir, plan_.module, plan_.allow_inexact));
   std::this_thread::sleep_for(stay);
   D4R_TRY_ASSIGN(const int64_t frames, RollBackModules(server.socket_dir));
@@ -183,6 +184,7 @@ absl::Status Conductor::SwapModule(const Server& server, Clock::duration stay) {
 }
 
 bool Conductor::Covered(bool is_gpu) const {
+  if (plan_.allow_inexact && board_->wrong_frames == 0) return false;
   return std::ranges::all_of(Figures(is_gpu),
                              [](const Figure& figure) { return figure.value >= figure.least; });
 }
@@ -197,9 +199,11 @@ std::vector<Figure> Conductor::Figures(bool is_gpu) const {
                                  some("checked_switches", board_->checked_switches),
                                  some("kills", kills_),
                                  some("kills_mid_frame", kills_mid_frame_),
-                                 some("stops", stops_),
-                                 some("module_swaps", module_swaps_),
-                                 some("module_frames", module_frames_)};
+                                 some("stops", stops_)};
+  if (!plan_.module.empty()) {
+    figures.insert(figures.end(),
+                   {some("module_swaps", module_swaps_), some("module_frames", module_frames_)});
+  }
   if (is_gpu) figures.push_back(some("checked_in_gpu_memory", board_->checked_in_gpu_memory));
   return figures;
 }

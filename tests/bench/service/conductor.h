@@ -21,7 +21,7 @@ struct SoakPlan {
   uint32_t seed = 0;
   clip::Size largest_output;
   std::string reference_dir;
-  std::string module;
+  std::string module;  // empty: none
   bool allow_inexact = false;
 };
 

@@ -22,6 +22,7 @@ struct TimedFrame {
   Clock::time_point start;
   Clock::time_point submitted;
   Clock::time_point end;
+  double busy_ms = 0;  // of the wait, which other programs on the same cores do not lengthen
   uint32_t picture = D4R_PICTURE_NONE;
 };
 
@@ -29,6 +30,12 @@ struct Outage {
   Clock::time_point killed;
   Clock::time_point restarted;
 };
+
+double ThreadBusyMs() {
+  timespec time = {};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return Milliseconds(std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec));
+}
 
 class Trial {
  public:
@@ -42,7 +49,9 @@ class Trial {
       D4R_TRY(solo.track->Submit());
       frame.submitted = Clock::now();
       D4R_TRY(solo.track->Draw());
+      const double busy_before = ThreadBusyMs();
       const bool neural = solo.track->Wait().ok();
+      frame.busy_ms = ThreadBusyMs() - busy_before;
       frame.end = Clock::now();
       frame.picture = solo.track->result().picture;
       ++(neural ? neural_frames_ : other_frames_);
@@ -72,9 +81,11 @@ class Trial {
     double first_wait = 0;
     double later_wait = 0;
     double recovery = 0;
+    double scaling = 0;
     int without_picture = 0;
     for (const TimedFrame& frame : frames_) {
       longest_submit = std::max(longest_submit, Milliseconds(frame.submitted - frame.start));
+      if (frame.picture == D4R_PICTURE_SCALED) scaling = std::max(scaling, frame.busy_ms);
       without_picture += frame.picture == D4R_PICTURE_NONE ? 1 : 0;
     }
     for (const Outage& outage : outages_) {
@@ -92,7 +103,9 @@ class Trial {
                                    {"longest_wait_without_daemon_ms", later_wait, 100},
                                    {"restart_to_neural_ms", recovery, 2000}};
     // In GPU memory the fallback is the game's.
-    if (!stage_.gpu_memory) figures.push_back({"frames_without_picture", 1.0 * without_picture, 0});
+    if (stage_.gpu_memory) return figures;
+    figures.push_back({"longest_fallback_cpu_ms", scaling});
+    figures.push_back({"frames_without_picture", 1.0 * without_picture, 0});
     return figures;
   }
 

@@ -105,7 +105,8 @@ absl::Status RunProgram(const std::vector<std::string>& command) {
   const pid_t pid = StartProgram(command);
   int status = 0;
   if (pid > 0 && waitpid(pid, &status, 0) == pid && status == 0) return absl::OkStatus();
-  return absl::InternalError(absl::StrCat("cannot build a module: ", command[0], " failed; give --module"));
+  return absl::InternalError(
+      absl::StrCat("cannot build a module: ", command[0], " failed; give --module or --no-modules"));
 }
 
 // In the daemon's own folder, which goes with it.
@@ -168,7 +169,9 @@ absl::StatusOr<Report> MeasureSoak(const Arguments& arguments) {
   plan.reference_dir = reference.server.socket_dir;
   if (!arguments.Has("output"))
     plan.largest_output = device.is_gpu ? clip::Size{1920, 1080} : clip::Size{256, 144};
-  if (plan.module.empty()) {
+  if (arguments.Has("no-modules")) {
+    plan.module.clear();
+  } else if (plan.module.empty()) {
     D4R_TRY_ASSIGN(plan.module, BuildModule(reference.server));
   }
   D4R_TRY_ASSIGN(const auto conductor, Conductor::Create(plan));
