@@ -81,7 +81,6 @@ absl::StatusOr<CatalogOptions> ReadOptions(const Settings& settings) {
     return absl::InvalidArgumentError(absl::StrCat("--threads ", threads, " is not from 0 to ", kMaxThreads));
   }
   D4R_ASSIGN_OR_RETURN(const bool self_test, IsOn("D4R_SELFTEST", settings.Get("SelfTest")));
-  D4R_ASSIGN_OR_RETURN(const bool modules, IsOn("D4R_MODULES", settings.Get("Modules")));
   Gate::Options gate;
   const std::string timeout = FirstOf({Variable("D4R_SELFTEST_SECONDS"), settings.Get("SelfTestSeconds")});
   if (!timeout.empty()) {
@@ -108,8 +107,7 @@ absl::StatusOr<CatalogOptions> ReadOptions(const Settings& settings) {
                                    .cpu_threads = threads,
                                    .pci_address = gpu},
                         .gate = gate,
-                        .self_test = self_test,
-                        .modules = modules};
+                        .self_test = self_test};
 }
 
 absl::Status CheckEveryEngine(const CatalogOptions& options) {
@@ -161,12 +159,9 @@ absl::Status Serve(CatalogOptions options, LiveSettings& settings) {
   RaiseDescriptorLimit();
   // First, so that a second daemon fails before it touches the GPU.
   D4R_ASSIGN_OR_RETURN(const auto sockets, SocketDir::Claim());
-  DaemonOptions daemon = {.metrics_address =
-                              FirstOf({absl::GetFlag(FLAGS_metrics), settings.current().Get("Metrics")})};
-  if (daemon.metrics_address == "off") daemon.metrics_address.clear();
-  daemon.settings = &settings;
-  if (const std::string idle = settings.current().Get("IdleSeconds"); !idle.empty()) {
-    daemon.idle_limit = std::chrono::seconds(std::stoi(idle));
+  DaemonOptions daemon = {.metrics_address = absl::GetFlag(FLAGS_metrics), .settings = &settings};
+  if (!Variable("D4R_MODULES").empty()) {
+    D4R_ASSIGN_OR_RETURN(daemon.takes_modules, IsOn("D4R_MODULES", ""));
   }
   if (!options.device.pci_address.empty()) daemon.gpu_pinned_by = "--gpu, D4R_GPU or d4r.ini";
   if (options.device.backend == "cpu") daemon.gpu_pinned_by = "--backend cpu";

@@ -9,6 +9,17 @@
 namespace d4r::ctl {
 namespace {
 
+struct EffectNames {
+  const char* code;  // released
+  const char* words;
+};
+
+EffectNames NamesOf(SettingKey::Effect effect) {
+  if (effect == SettingKey::Effect::kAtOnce) return {"at_once", "at once"};
+  if (effect == SettingKey::Effect::kAtLaunch) return {"at_launch", "at a game's next launch"};
+  return {"after_restart", "after a restart of d4rd"};
+}
+
 absl::Status ShowSettings(const Arguments& arguments) {
   std::error_code ignored;
   const std::filesystem::path path = arguments.Has("file")
@@ -22,19 +33,24 @@ absl::Status ShowSettings(const Arguments& arguments) {
 
   const std::string game = arguments.Get("game");
   Settings::Values values;
+  Settings::Values effects;
   std::vector<std::vector<std::string>> rows;
   for (const SettingKey& key : SettingKeys()) {
     const std::string value = settings.Get(key.name, game);
     if (!value.empty()) values[key.name] = value;
-    rows.push_back({absl::StrCat("[", key.section, "]"), key.name, value.empty() ? "auto" : value});
+    rows.push_back({absl::StrCat("[", key.section, "]"), key.name, value.empty() ? "auto" : value,
+                    NamesOf(key.effect).words});
+    effects[key.name] = NamesOf(key.effect).code;
   }
   const Settings::Values variables = settings.Variables(game);
-  for (const auto& [name, value] : variables) rows.push_back({"[Env]", name, value});
+  for (const auto& [name, value] : variables)
+    rows.push_back({"[Env]", name, value, NamesOf(SettingKey::Effect::kAtLaunch).words});
 
   if (arguments.Has("json")) {
     PrintJson({{"file", path.string()},
                {"exists", exists},
                {"keys", values},
+               {"effects", effects},
                {"variables", variables},
                {"warnings", settings.warnings()}});
   } else {

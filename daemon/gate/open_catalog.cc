@@ -34,10 +34,8 @@ absl::StatusOr<Catalog> Load(OpenedDevice opened, const CatalogOptions& options)
   Catalog catalog = {std::move(opened.device), std::move(opened.reason)};
   const DeviceInfo& device = catalog.device->info();
   catalog.data_dir = options.gate.data_dir;
-  if (options.modules) {
-    catalog.check_module = std::bind_front(
-        &ModuleGate::Check, std::make_shared<ModuleGate>(options.gate, device, options.device.cpu_threads));
-  }
+  catalog.check_module = std::bind_front(
+      &ModuleGate::Check, std::make_shared<ModuleGate>(options.gate, device, options.device.cpu_threads));
   std::optional<Gate> gate;
   if (!device.is_gpu) {
     catalog.self_test = "not needed on the CPU";

@@ -11,7 +11,6 @@ struct CatalogOptions {
   DeviceOptions device;
   Gate::Options gate;
   bool self_test = true;
-  bool modules = true;
 };
 
 // A GPU is passed over if no engine that does without guides passes on it. A back end that was asked for by

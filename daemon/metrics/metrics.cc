@@ -363,6 +363,8 @@ absl::StatusOr<std::string> Metrics::Listen(const std::string& address) {
   return absl::StrCat(address.substr(0, colon + 1), server_->GetListeningPorts().front());
 }
 
+void Metrics::StopListening() { server_.reset(); }
+
 std::string Metrics::Text() const { return prometheus::TextSerializer().Serialize(series_->Collect()); }
 
 std::shared_ptr<GameSeries> Metrics::OfGame(const std::string& name) {

@@ -47,6 +47,8 @@ class Metrics {
 
   // Serves /metrics on HOST:PORT. Returns the address with the real port, since 0 takes any.
   absl::StatusOr<std::string> Listen(const std::string& address);
+  // Blocks until the server's threads have ended. One thread at a time may call these two.
+  void StopListening();
   // In Prometheus's text format.
   std::string Text() const;
 

@@ -8,7 +8,7 @@ target_link_libraries(d4r_server PRIVATE d4r_store)
 
 target_sources(d4r_server PRIVATE idle_watch.cc service_manager.cc)
 
-target_sources(d4r_server PRIVATE models.cc)
+target_sources(d4r_server PRIVATE metrics_port.cc models.cc)
 target_link_libraries(d4r_server PUBLIC d4r_live_settings)
 
 target_sources(d4r_server PRIVATE lifeline.cc)

@@ -12,6 +12,7 @@
 #include "daemon/server/control_port.h"
 #include "daemon/server/idle_watch.h"
 #include "daemon/server/listener.h"
+#include "daemon/server/metrics_port.h"
 #include "daemon/server/restart.h"
 #include "daemon/server/service_manager.h"
 #include "daemon/settings/live_settings.h"
@@ -23,6 +24,7 @@ namespace d4r {
 namespace {
 
 constexpr std::chrono::seconds kStopTimeout(10);
+constexpr std::chrono::seconds kDefaultIdleLimit = std::chrono::minutes(10);
 constexpr size_t kMaxCauseBytes = 500;
 constexpr char kModuleRecord[] = "/modules-in-service";
 
@@ -63,14 +65,10 @@ class Daemon {
   }
 
   absl::Status Start(SocketDir& sockets) {
-    std::string metrics_address;
-    if (!options_.metrics_address.empty()) {
-      D4R_ASSIGN_OR_RETURN(metrics_address, metrics_.Listen(options_.metrics_address));
-      Log("metrics are at http://", metrics_address, "/metrics");
-      if (!IsLoopback(metrics_address)) {
-        Log("warning: ", metrics_address,
-            " is not loopback: whoever reaches it can read which games you play");
-      }
+    const Settings settings = options_.settings != nullptr ? options_.settings->current() : Settings();
+    if (absl::Status opened = metrics_port_.Open(MetricsAddress(settings)); !opened.ok()) {
+      if (!options_.metrics_address.empty()) return opened;
+      Log("warning: ", opened.message());  // the file must not keep games unserved
     }
     D4R_ASSIGN_OR_RETURN(stop_timer_, Timer::Create(loop_, [] { Die("a frame will not end; giving up"); }));
     D4R_ASSIGN_OR_RETURN(scheduler_, Scheduler::Create(loop_, reaper_, SchedulerOptions()));
@@ -82,9 +80,8 @@ class Daemon {
     tools_ = std::make_unique<ToolService>(
         loop_, ToolService::Context{catalog_, *sessions_, worker_, reaper_, plans_});
     service_ = std::make_unique<Service>(Service::Context{catalog_, *sessions_, *scheduler_, worker_, reaper_,
-                                                          metrics_, *tools_, metrics_address, gpus_,
+                                                          metrics_, *tools_, metrics_port_.address(), gpus_,
                                                           [this] { BeginStop(); }, *modules_});
-    if (options_.settings != nullptr) FollowSettings(*options_.settings);
     D4R_ASSIGN_OR_RETURN(control_,
                          ControlPort::Create({loop_, worker_, *service_, metrics_, options_.limits}));
 
@@ -92,11 +89,9 @@ class Daemon {
                                [this](UniqueFd fd, int pid) { control_->Serve(std::move(fd), pid); }));
     D4R_RETURN_IF_ERROR(Listen(sockets, D4R_FRAMES_SOCKET, SOCK_SEQPACKET,
                                [this](UniqueFd fd, int pid) { sessions_->Admit(std::move(fd), pid); }));
-    if (sockets.activates() && options_.idle_limit.count() > 0 && metrics_address.empty()) {
-      D4R_ASSIGN_OR_RETURN(idle_watch_,
-                           IdleWatch::Create(loop_, {options_.idle_limit, [this] { return InUse(); },
-                                                     [this] { QuitAsIdle(); }}));
-    }
+    may_idle_ = sockets.activates();
+    Use(settings);
+    if (options_.settings != nullptr) FollowSettings(*options_.settings);
     Log("listening in ", sockets.path());
     D4R_ASSIGN_OR_RETURN(heartbeat_, Heartbeat::Start(loop_, catalog_.device->info().name));
     return absl::OkStatus();
@@ -124,11 +119,36 @@ class Daemon {
             .on_empty = [this] { StopIfDrained(); }};
   }
 
+  std::string MetricsAddress(const Settings& settings) const {
+    if (options_.metrics_address.empty()) return settings.Get("Metrics");
+    return options_.metrics_address == "off" ? "" : options_.metrics_address;
+  }
+
+  // The keys that hold at once, other than Metrics.
+  void Use(const Settings& settings) {
+    service_->UseModels(settings);
+    modules_->Allow(options_.takes_modules.value_or(settings.Get("Modules") != "off"));
+    const std::string idle = settings.Get("IdleSeconds");
+    if (may_idle_) QuitIfIdleFor(idle.empty() ? kDefaultIdleLimit : std::chrono::seconds(std::stoi(idle)));
+  }
+
+  // Zero is never. A new limit counts from now.
+  void QuitIfIdleFor(std::chrono::seconds limit) {
+    if (std::exchange(idle_limit_, limit) == limit) return;
+    idle_watch_.reset();
+    if (limit.count() == 0) return;
+    auto watch = IdleWatch::Create(loop_, {limit, [this] { return InUse(); }, [this] { QuitAsIdle(); }});
+    if (!watch.ok()) return Log("warning: d4rd will stay when it is idle: ", watch.status().message());
+    idle_watch_ = *std::move(watch);
+  }
+
   void FollowSettings(LiveSettings& settings) {
-    const auto apply = [this, &settings] { service_->UseModels(settings.current()); };
-    apply();
     if (settings.path().empty()) return;
-    auto watch = SettingsWatch::Create(loop_, worker_, settings, apply);
+    auto watch = SettingsWatch::Create(loop_, worker_, settings, [this, &settings] {
+      if (stopping_) return;
+      Use(settings.current());
+      metrics_port_.Move(MetricsAddress(settings.current()));
+    });
     if (!watch.ok()) return Log("warning: the settings will not be reloaded: ", watch.status().message());
     settings_watch_ = *std::move(watch);
   }
@@ -146,11 +166,11 @@ class Daemon {
 
   bool InUse() {
     return stopping_ || control_->in_use() || !sessions_->All().empty() ||
-           !module_stack_->in_service().empty();
+           !module_stack_->in_service().empty() || !metrics_port_.address().empty();
   }
 
   void QuitAsIdle() {
-    Log("idle for ", options_.idle_limit.count(), " s; the next client starts the daemon again");
+    Log("idle for ", idle_limit_.count(), " s; the next client starts the daemon again");
     Quit();
   }
 
@@ -190,6 +210,7 @@ class Daemon {
   Handle on_interrupt_;
   Worker worker_{loop_};
   Reaper reaper_{worker_};
+  MetricsPort metrics_port_{metrics_, worker_};
   std::unique_ptr<Timer> stop_timer_;
   std::unique_ptr<ModuleStack> module_stack_;
   std::unique_ptr<Scheduler> scheduler_;
@@ -202,6 +223,8 @@ class Daemon {
   std::vector<std::unique_ptr<Listener>> listeners_;
   std::unique_ptr<Heartbeat> heartbeat_;
   std::unique_ptr<IdleWatch> idle_watch_;
+  std::chrono::seconds idle_limit_{0};
+  bool may_idle_ = false;  // only socket activation brings the daemon back
   bool stopping_ = false;
   bool quitting_ = false;
 };

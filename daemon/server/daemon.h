@@ -1,8 +1,8 @@
 // Puts the daemon's parts together and runs them.
 #pragma once
 
-#include <chrono>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "absl/status/status.h"
@@ -15,10 +15,9 @@ namespace d4r {
 class LiveSettings;
 
 struct DaemonOptions {
-  std::string metrics_address;  // HOST:PORT; empty: no HTTP server
-  // Under socket activation, it quits after this long without a client, a module or a metrics port. Zero:
-  // never.
-  std::chrono::seconds idle_limit = std::chrono::minutes(10);
+  // These two win over the settings. The address is HOST:PORT, off, or empty for no choice.
+  std::string metrics_address;
+  std::optional<bool> takes_modules;
   Limits limits;
   std::string gpu_pinned_by;  // the setting that forbids following a game to its GPU, if any
   LiveSettings* settings = nullptr;

@@ -12,6 +12,11 @@ constexpr uint32_t kMaxTimeoutSeconds = 3600;
 
 absl::Status Stopping() { return absl::UnavailableError("d4rd is stopping"); }
 
+absl::Status NotAllowed() {
+  return absl::PermissionDeniedError(
+      "this d4rd takes no modules: it has D4R_MODULES=off, or Modules = off in d4r.ini");
+}
+
 absl::Status NotLoaded(const absl::Status& cause) {
   return absl::InternalError(absl::StrCat("the module passed the gate, but is not loaded: ", cause.message(),
                                           "; the baseline is unchanged"));
@@ -38,10 +43,7 @@ absl::StatusOr<ModuleOrder> ToOrder(const v1::CheckModuleRequest& request) {
 }  // namespace
 
 void ModuleService::Check(const v1::CheckModuleRequest& request, v1::CheckModuleReply& reply, Done done) {
-  if (!context_.catalog.check_module) {
-    return done(
-        absl::PermissionDeniedError("this d4rd takes no modules: it was started with D4R_MODULES=off"));
-  }
+  if (!allowed_ || !context_.catalog.check_module) return done(NotAllowed());
   const absl::StatusOr<ModuleOrder> order = ToOrder(request);
   if (!order.ok()) return done(order.status());
   if (waiting_ == kMaxWaiting) {
@@ -59,6 +61,7 @@ void ModuleService::Check(const v1::CheckModuleRequest& request, v1::CheckModule
 
 void ModuleService::RunGate(const ModuleOrder& order, bool load, v1::CheckModuleReply& reply, Done done) {
   if (stopping_) return done(Stopping());
+  if (!allowed_) return done(NotAllowed());
   checker_.Run([this, order] { return context_.catalog.check_module(order, stopping_); },
                [this, load, &reply, done = std::move(done)](ModuleCheck check) mutable {
                  if (stopping_) return done(Stopping());
@@ -77,6 +80,7 @@ void ModuleService::RunGate(const ModuleOrder& order, bool load, v1::CheckModule
 
 void ModuleService::Load(ModuleCheck check, v1::CheckModuleReply& reply, Done done) {
   if (stopping_) return done(Stopping());
+  if (!allowed_) return done(NotAllowed());
   absl::Status begun = context_.catalog.Find(check.info.engine).status();
   if (begun.ok()) begun = stack().BeginLoad(check.info);
   if (!begun.ok()) return done(NotLoaded(begun));
@@ -88,10 +92,16 @@ void ModuleService::Load(ModuleCheck check, v1::CheckModuleReply& reply, Done do
       [this, &reply, done = std::move(done)](absl::StatusOr<std::unique_ptr<Module>> made) mutable {
         const absl::Status status = made.ok() ? absl::OkStatus() : NotLoaded(made.status());
         const std::shared_ptr<Module> loaded = made.ok() ? context_.reaper.Adopt(*std::move(made)) : nullptr;
-        stack().EndLoad(loaded);
+        stack().EndLoad(allowed_ ? loaded : nullptr);
+        if (!allowed_) return done(NotAllowed());
         if (loaded) Describe(*loaded, *reply.mutable_loaded());
         done(status);
       });
+}
+
+void ModuleService::Allow(bool allowed) {
+  allowed_ = allowed;
+  while (!allowed && !stack().in_service().empty()) stack().RollBack();
 }
 
 void ModuleService::List(const v1::ListModulesRequest& /*request*/, v1::ListModulesReply& reply, Done done) {

@@ -42,6 +42,9 @@ class ModuleService {
   void List(const v1::ListModulesRequest& request, v1::ListModulesReply& reply, Done done);
   void RollBack(const v1::RollBackModuleRequest& request, v1::RollBackModuleReply& reply, Done done);
 
+  // With false, rolls every module back, and refuses checks and loads, those that are under way too.
+  void Allow(bool allowed);
+
   // Ends the check that is under way. From now on nothing is checked or loaded.
   void Stop() { stopping_ = true; }
   // After Stop: blocks until that check has posted its end to the loop.
@@ -54,6 +57,7 @@ class ModuleService {
   const Context context_;
   Turns turns_;  // one module at a time, from its check to its publication
   int waiting_ = 0;
+  bool allowed_ = true;
   std::atomic<bool> stopping_ = false;
   Worker checker_;  // a check takes seconds, which the daemon's worker cannot spare
 };

@@ -47,7 +47,7 @@ class Service {
     Reaper& reaper;
     Metrics& metrics;
     ToolService& tools;
-    std::string metrics_address;
+    const std::string& metrics_address;
     GpuPolicy& gpus;
     std::function<void()> on_move;  // must stop the daemon, so that it can start on the GPU that is wanted
     ModuleService& modules;

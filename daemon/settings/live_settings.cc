@@ -31,7 +31,7 @@ bool LiveSettings::Update(absl::StatusOr<Settings> read) {
   LogWarnings();
   for (const SettingKey& key : SettingKeys()) {
     if (key.effect == SettingKey::Effect::kAtDaemonStart && current_.Get(key.name) != at_start_.Get(key.name))
-      Log("warning: the change of ", key.name, " takes effect when d4rd next starts");
+      Log("warning: the change of ", key.name, " needs a restart of d4rd: systemctl --user restart d4rd");
   }
   Log("reloaded ", path_.string());
   return true;

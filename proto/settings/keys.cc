@@ -34,12 +34,12 @@ constexpr SettingKey kKeys[] = {
     {"Paths", "DataDir", kAtDaemonStart, kPath},
     {"Daemon", "Backend", kAtDaemonStart, kChoice, "hip, cuda, cpu"},
     {"Daemon", "Gpu", kAtDaemonStart, kPciAddress},
-    {"Daemon", "Metrics", kAtDaemonStart, kHostPort},
+    {"Daemon", "Metrics", kAtOnce, kHostPort},
     {"Daemon", "Threads", kAtDaemonStart, kNumber, "", 0, 1024},
     {"Daemon", "SelfTest", kAtDaemonStart, kSwitch},
     {"Daemon", "SelfTestSeconds", kAtDaemonStart, kNumber, "", 1, 86'400},
-    {"Daemon", "IdleSeconds", kAtDaemonStart, kNumber, "", 0, 604'800},
-    {"Daemon", "Modules", kAtDaemonStart, kSwitch},
+    {"Daemon", "IdleSeconds", kAtOnce, kNumber, "", 0, 604'800},
+    {"Daemon", "Modules", kAtOnce, kSwitch},
 };
 
 bool IsOneOf(const std::string& word, const char* choices) {

@@ -12,7 +12,6 @@ namespace d4r {
 
 struct SettingKey {
   enum class Kind { kSwitch, kChoice, kNumber, kPath, kModel, kPciAddress, kHostPort };
-  // Keys that are not for the daemon's start may also be given for one game.
   enum class Effect { kAtOnce, kAtLaunch, kAtDaemonStart };
 
   const char* section;
@@ -22,6 +21,8 @@ struct SettingKey {
   const char* choices = "";  // between commas
   int least = 0;
   int most = 0;
+
+  bool IsPerGame() const { return effect == Effect::kAtLaunch || kind == Kind::kModel; }
 };
 
 std::span<const SettingKey> SettingKeys();

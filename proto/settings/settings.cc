@@ -142,8 +142,7 @@ absl::Status Settings::AddKey(const IniEntry& entry, const std::string& section,
   const SettingKey* key = FindSettingKey(entry.key);
   if (key == nullptr) {
     Warn(entry.line, absl::StrCat("unknown key ", Shown(entry.key), " is ignored"));
-  } else if (game.empty() ? !SameName(section, key->section)
-                          : key->effect == SettingKey::Effect::kAtDaemonStart) {
+  } else if (game.empty() ? !SameName(section, key->section) : !key->IsPerGame()) {
     Warn(entry.line, absl::StrCat(key->name, " is ignored here; it belongs in [", key->section, "]"));
   } else {
     const absl::StatusOr<std::string> value = CanonicalValue(*key, entry.value, path_.parent_path());

@@ -1,4 +1,3 @@
-import hashlib
 import json
 import select
 import shutil
@@ -9,7 +8,7 @@ import subprocess
 import pytest
 
 from tests.support.service_manager import ServiceManager, listening
-from tests.support.user import BUILD, wait_until
+from tests.support.user import wait_until
 
 
 @pytest.fixture
@@ -64,14 +63,7 @@ def test_a_game_rides_out_a_kill(user, manager):
 def test_a_restart_after_a_modules_crash_keeps_the_sockets(user, manager):
     daemon = manager.start()
     manager.hear_until("READY=1")
-    target = user.json("module", "new", "template")["target"]
-    folder = user.folder / "module"
-    folder.mkdir()
-    code = folder / "fp8_c64_h2_k16_m0_e0_p0.so"
-    shutil.copy(BUILD / "lib/libtest_module.so", code)
-    entry = {"Algorithm": "SHA256", "Hash": hashlib.sha256(code.read_bytes()).hexdigest(), "Path": code.name}
-    info = {"architecture": target, "family": "M", "numerics": "e4m3", "hardwarePacking": False}
-    (folder / "build-info.json").write_text(json.dumps(info | {"modules": [entry]}))
+    folder = user.write_test_module()
     user.run("module", "load", folder)  # the gate's child inherits the variables, but not the sockets
 
     daemon.send_signal(signal.SIGSEGV)
@@ -95,6 +87,14 @@ def test_an_idle_daemon_exits_unless_a_game_is_connected(user, manager):
                 assert "STOPPING=1" not in manager.hear_until("WATCHDOG=1")
         manager.hear_until("STOPPING=1")
         assert daemon.wait(60) == 0
+
+
+def test_the_idle_time_follows_the_file(user, manager):
+    daemon = manager.start()
+    manager.hear_until("READY=1")
+    (user.folder / "config/d4r").mkdir(parents=True)
+    (user.folder / "config/d4r/d4r.ini").write_text("[Daemon]\nIdleSeconds = 1\n")
+    assert daemon.wait(120) == 0
 
 
 def test_a_daemon_started_by_hand_leaves_the_sockets_alone(user, manager):

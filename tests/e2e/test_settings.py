@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import socket
 import subprocess
 import urllib.request
 
@@ -55,6 +56,13 @@ def play(user, name, engine=""):
 
 def engines(user):
     return {client["name"]: client["views"][0]["engine"] for client in user.json("status")["clients"]}
+
+
+def scrape(address):
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+        f"http://{address}/metrics"
+    ) as page:
+        return page.read().decode()
 
 
 def launched(user, *command):
@@ -148,6 +156,10 @@ def test_the_manual_has_every_key_and_a_sound_example(user):
     save(user, re.search(r"```ini\n(.*?)```", manual, re.DOTALL)[1])
     assert user.json("settings")["warnings"] == []
     keys = re.findall(r"^  (\[(?!Env)\w+\]) +(\w+)", user.run("settings"), re.MULTILINE)
+    parts = {"at_once": ": at once", "at_launch": "at the next launch", "after_restart": "after a restart"}
+    for name, effect in user.json("settings")["effects"].items():
+        (part,) = (part for part in manual.split("\n## ") if re.search(rf"^\| [^|]*\] {name}`", part, re.M))
+        assert part.splitlines()[0].endswith(parts[effect]), name
     assert keys and [key for key in keys if "`{} {}`".format(*key) not in manual] == []
 
 
@@ -167,7 +179,7 @@ def test_running_games_follow_the_file_and_lose_no_frame(user):
     path.write_text("[DLSS]\nModel = M\nColour = 1\n[Game one]\nModel = auto\n[Daemon]\nThreads = 2")
     expect("K", "M")
     assert f'{path}:3: unknown key "Colour"' in log()
-    assert "the change of Threads takes effect when d4rd next starts" in log()
+    assert "the change of Threads needs a restart of d4rd" in log()
 
     save(user, "[DLSS]\nModel = K\nbroken")
     wait_until(lambda: re.search(r"d4r.ini:3: .*; the old settings stay", log()))
@@ -191,24 +203,63 @@ def test_the_daemon_starts_as_the_file_says(user):
     serve(user)
     status = user.json("status")
     assert status["backend"] == "cpu" and "ROCm" not in status["backend_reason"]
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with direct.open(f"http://{status['metrics_address']}/metrics") as page:
-        assert b"d4r_clients" in page.read()
+    assert "d4r_clients" in scrape(status["metrics_address"])
     assert "takes no modules" in user.error("module", "check", user.folder)
     play(user, "a")
     play(user, "b")
     assert engines(user) == {"a": "M", "b": "K"}
 
 
+def test_the_metrics_port_follows_the_file(user):
+    def address():
+        return user.json("status")["metrics_address"]
+
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        taken = f"[Daemon]\nMetrics = 127.0.0.1:{other.getsockname()[1]}"
+        save(user, taken)
+        log = serve(user, "--backend=cpu", "--threads=1")
+        assert "the port is taken" in log() and not address()
+        game = play(user, "game").start()
+        save(user, "[Daemon]\nMetrics = 127.0.0.1:0")
+        wait_until(address)
+        first = address()
+        assert 'game="game"' in scrape(first)
+        save(user, taken)
+        wait_until(lambda: log().count(f"metrics are at http://{first}/") == 2)
+        assert address() == first and 'game="game"' in scrape(first)
+    save(user, "[Daemon]\nMetrics = off")
+    wait_until(lambda: not address())
+    assert "no longer served" in log() and "restart" not in log()
+    assert game.failures == []
+
+
+def test_modules_follow_the_file(user):
+    serve(user, "--backend=cpu", "--threads=1")
+    folder = user.write_test_module()
+    user.run("module", "load", folder)
+    game = play(user, "game", "M").start()
+    save(user, "[Daemon]\nModules = off\n[Game game]\nModules = on")
+    wait_until(lambda: not user.json("module", "list")["in_service"])
+    assert "takes no modules" in user.error("module", "load", folder)
+    save(user, "")
+    wait_until(lambda: "takes no modules" not in user.error("module", "check", "absent"))
+    user.run("module", "load", folder)
+    assert user.json("module", "list")["in_service"] and game.failures == []
+
+
 def test_flags_and_variables_win_over_the_file(user):
-    save(user, "[Daemon]\nBackend=cuda\nMetrics=127.0.0.1:0\n[Paths]\nDataDir=absent\n[DLSS]\nModel=K")
+    save(
+        user,
+        "[Daemon]\nBackend=cuda\nMetrics=127.0.0.1:0\nModules=on\n[Paths]\nDataDir=absent\n[DLSS]\nModel=K",
+    )
     command = [BUILD / "bin/d4rd", "--backend=cpu"]
     failed = subprocess.run(command, env=user.env, capture_output=True, text=True, timeout=120)
     assert failed.returncode == 1 and "config/d4r/absent" in failed.stderr
-    user.env |= {"D4R_DATA_DIR": str(BUILD), "D4R_DLSS_PRESET": "13"}
+    user.env |= {"D4R_DATA_DIR": str(BUILD), "D4R_DLSS_PRESET": "13", "D4R_MODULES": "off"}
     serve(user, "--backend=cpu", "--metrics=off")
     status = user.json("status")
     assert status["default_engine"] == "M" and not status["metrics_address"]
+    assert "takes no modules" in user.error("module", "check", user.folder)
 
 
 def test_a_bad_file_stops_neither_the_daemon_nor_a_game(user):

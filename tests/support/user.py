@@ -1,7 +1,9 @@
 """A user with the built programs, and sockets and folders of their own, for the Python tests."""
 
+import hashlib
 import json
 import os
+import shutil
 import subprocess
 import time
 from collections.abc import Callable
@@ -61,6 +63,22 @@ class User:
     def game(self, engine: str = "K", awkward: bool = False, **client: bytes) -> Game:
         self.games.append(Game(self.prefix / "lib/libd4r.so", self.folder / "s", engine, awkward, **client))
         return self.games[-1]
+
+    def write_test_module(self) -> Path:
+        """An exact module for engine M on the running daemon's CPU."""
+        target = self.json("module", "new", "template")["target"]
+        folder = self.folder / "module"
+        folder.mkdir()
+        code = folder / "fp8_c64_h2_k16_m0_e0_p0.so"
+        shutil.copy(BUILD / "lib/libtest_module.so", code)
+        entry = {
+            "Algorithm": "SHA256",
+            "Hash": hashlib.sha256(code.read_bytes()).hexdigest(),
+            "Path": code.name,
+        }
+        info = {"architecture": target, "family": "M", "numerics": "e4m3", "hardwarePacking": False}
+        (folder / "build-info.json").write_text(json.dumps(info | {"modules": [entry]}))
+        return folder
 
     def close(self) -> None:
         for game in self.games:
