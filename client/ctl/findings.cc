@@ -15,7 +15,7 @@ constexpr char kAmd[] = "0x1002";
 constexpr char kNvidia[] = "0x10de";
 
 struct Symptom {
-  const char* words;  // as kernels/backends/ and daemon/gate/ write them
+  const char* words;  // as kernels/backends/ and daemon/gate/ write them; test_doctor.py checks that
   const char* code;
   const char* remedy;               // null: the rest of the daemon's words
   const char* only_with = nullptr;  // a PCI vendor; without its card, this is how a healthy machine looks

@@ -10,7 +10,7 @@ WINE = shutil.which("wine64", path=SEARCH) or shutil.which("wine")
 
 
 @pytest.fixture(scope="session")
-def prefix(tmp_path_factory: pytest.TempPathFactory) -> Iterator[dict[str, str]]:
+def wine(tmp_path_factory: pytest.TempPathFactory) -> Iterator[dict[str, str]]:
     """The variables of a new Wine prefix. Wine has no Vulkan without a display."""
     if not WINE or not shutil.which("Xvfb"):
         pytest.skip("Wine or Xvfb is not installed")

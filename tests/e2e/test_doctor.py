@@ -4,13 +4,14 @@ import contextlib
 import ctypes
 import grp
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.support.user import BUILD, wait_until
+from tests.support.user import BUILD, ROOT, wait_until
 
 RADEON = """mkdir /sys/bus/pci/devices/card
 echo 0x030000 > /sys/bus/pci/devices/card/class
@@ -77,6 +78,22 @@ def test_tells_a_machines_faults_apart_with_no_daemon(user, setup, code, remedy)
     found = findings_on_machine(user, setup)
     assert faults(found) == {"daemon_absent", code}
     assert remedy in found[code]["remedy"]
+
+
+def test_the_daemon_still_has_the_words_that_doctor_looks_for():
+    source = (ROOT / "client/ctl/findings.cc").read_text()
+    symptoms = dict(re.findall(r'^    \{"(.+?)", "(\w+)",', source, re.MULTILINE))
+    assert len(symptoms) > 15
+    # These are put together at run time; the test above brings each about.
+    composed = {"kfd_missing", "kfd_not_permitted", "nvidia_driver_missing"}
+    phrases = [words for words, code in symptoms.items() if code not in composed]
+    phrases += re.findall(r'reason(?: ==|,) "(\w.+?)"', source)
+    daemon = "".join(
+        re.sub(r'"\s+"', "", file.read_text())
+        for folder in ("kernels/backends", "daemon/gate")
+        for file in (ROOT / folder).rglob("*.cc")
+    )
+    assert [words for words in phrases if words not in daemon] == []
 
 
 def test_an_absent_daemon_is_named_with_its_folder_and_the_launch_option(user):

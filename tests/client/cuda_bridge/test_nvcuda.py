@@ -11,12 +11,12 @@ PROGRAM = BUILD / "test-bin/cuda-game64.exe"
 
 
 @pytest.mark.skipif(not PROGRAM.exists(), reason="winegcc or MinGW is not installed")
-def test_a_windows_program_gets_the_driver_native_kernels_and_the_shim(user, prefix):
+def test_a_windows_program_gets_the_driver_native_kernels_and_the_shim(user, wine):
     user.write("module.ptx", ptx("k"))
     user.write("native/k.hsaco", code_object("k"))
     user.write("native/d4r-kernels.txt", f"k {fnv(ptx('k'))}".encode())
     log = user.write("launches", b"")
-    user.variables |= prefix | {
+    user.variables |= wine | {
         "D4R_CUDA_DRIVER": str(BUILD / "lib/fake_zluda.so"),
         "D4R_FAKE_CUDA_LOG": str(log),
     }

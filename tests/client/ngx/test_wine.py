@@ -16,8 +16,8 @@ pytestmark = pytest.mark.skipif(not PROGRAM.exists(), reason="winegcc or MinGW i
 
 
 @pytest.fixture
-def start_exe(machine, prefix):
-    machine.environment |= prefix
+def start_exe(machine, wine):
+    machine.environment |= wine
     return lambda *options, dll="nvngx.dll": Game(machine, *options, WINE, PROGRAM, "VULKAN", dll)
 
 
@@ -48,17 +48,17 @@ def test_the_table_has_msvcs_order_and_callbacks_its_convention(start_exe):
     assert game.ask("get", "u", "OutWidth").result == 0xBAD00010
 
 
-def test_ours_takes_the_place_of_a_core_in_the_prefix(start_exe, prefix):
-    system = Path(prefix["WINEPREFIX"]) / "drive_c/windows/system32"
+def test_ours_takes_the_place_of_a_core_in_the_prefix(start_exe, wine):
+    system = Path(wine["WINEPREFIX"]) / "drive_c/windows/system32"
     other = (system / "version.dll").read_bytes().replace(b"Wine builtin DLL", bytes(16), 1)
     (system / "_nvngx.dll").write_bytes(other)
     game = start_exe(dll="C:\\windows\\system32\\_nvngx.dll")
     assert game.do("get", "u", "SuperSampling.Available") == 1
 
 
-def test_a_windows_cuda_game_gets_what_upscale_gets(machine, prefix):
+def test_a_windows_cuda_game_gets_what_upscale_gets(machine, wine):
     machine.start_daemon("bin/d4rd", "--backend", "cpu")
-    machine.environment |= prefix
+    machine.environment |= wine
     game = Game(machine, f"D4R_CUDA_DRIVER={BUILD}/lib/fake_zluda.so", WINE, PROGRAM, "CUDA")
     game.create(RENDER, OUTPUT)
     frames = [draw(RENDER, number) for number in range(3)]

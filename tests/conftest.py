@@ -4,13 +4,19 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.user import User
+from tests.support.user import BUILD, User
+
+
+@pytest.fixture(scope="session")
+def prefix() -> Path:
+    """Where the programs are. The tests of deploy/ install them elsewhere."""
+    return BUILD
 
 
 @pytest.fixture
-def user() -> Iterator[User]:
+def user(prefix: Path) -> Iterator[User]:
     # Not pytest's tmp_path, which may be too long for a socket.
     with tempfile.TemporaryDirectory(prefix="d4r-") as folder:
-        someone = User(Path(folder))
+        someone = User(Path(folder), prefix)
         yield someone
         someone.close()
