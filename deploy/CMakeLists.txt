@@ -4,17 +4,17 @@ include(CMakePackageConfigHelpers)
 
 add_subdirectory(manual)
 add_custom_target(d4r_installed)
-add_dependencies(d4r_installed d4rd d4rctl d4r-replay d4r_game_libraries d4r_code_objects d4r_manual)
+add_dependencies(d4r_installed d4rd d4rctl d4r-replay d4r-profile d4r_game_libraries d4r_code_objects d4r_manual)
 
 set_target_properties(d4rctl PROPERTIES INSTALL_RPATH "$ORIGIN/../lib" BUILD_WITH_INSTALL_RPATH ON)
-install(TARGETS d4rd d4rctl d4r-replay DESTINATION bin)
+install(TARGETS d4rd d4rctl d4r-replay d4r-profile DESTINATION bin)
 
 # Folding identical functions makes the programs a tenth smaller. GNU's default linker cannot.
 include(CheckLinkerFlag)
 set(folding -fuse-ld=gold LINKER:--icf=safe)
 check_linker_flag(CXX "${folding}" D4R_LINKER_FOLDS)
 if(D4R_LINKER_FOLDS)
-  foreach(program d4rd d4rctl d4r-replay)
+  foreach(program d4rd d4rctl d4r-replay d4r-profile)
     target_link_options(${program} PRIVATE ${folding} LINKER:--gc-sections)
   endforeach()
 endif()
@@ -39,7 +39,8 @@ install(FILES "${CMAKE_CURRENT_BINARY_DIR}/d4r-config-version.cmake" DESTINATION
 configure_file(packaging/d4r.pc.in d4r.pc @ONLY)
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/d4r.pc" DESTINATION lib/pkgconfig)
 
-install(DIRECTORY "${CMAKE_BINARY_DIR}/weights" "${CMAKE_BINARY_DIR}/module-template" sample DESTINATION share/d4r)
+install(DIRECTORY "${CMAKE_BINARY_DIR}/weights" "${CMAKE_BINARY_DIR}/module-template" "${CMAKE_BINARY_DIR}/shapes" sample
+        DESTINATION share/d4r)
 foreach(target ${D4R_BUILT_GPU_TARGETS})
   install(DIRECTORY "${CMAKE_BINARY_DIR}/kernels/${target}" DESTINATION share/d4r/kernels)
 endforeach()

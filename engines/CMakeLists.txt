@@ -9,6 +9,7 @@ target_link_libraries(d4r_engines PUBLIC d4r_temporal PRIVATE d4r_networks)
 add_subdirectory(tools)
 add_subdirectory(selftest)
 add_subdirectory(capture)
+add_subdirectory(profile)
 
 file(GLOB weight_files CONFIGURE_DEPENDS weights/*.safetensors)
 file(MAKE_DIRECTORY "${CMAKE_BINARY_DIR}/weights")

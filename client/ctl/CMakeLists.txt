@@ -38,6 +38,9 @@ target_sources(d4rctl PRIVATE capture_verbs.cc replay_verbs.cc spool.cc)
 set_source_files_properties(capture_verbs.cc replay_verbs.cc PROPERTIES COMPILE_OPTIONS -O0)
 add_dependencies(d4rctl d4r-replay)
 
+target_sources(d4rctl PRIVATE profile_verb.cc)
+add_dependencies(d4rctl d4r-profile)
+
 target_sources(d4rctl PRIVATE baseline.cc bench_page.cc doctor.cc findings.cc screen.cc top.cc)
 set_source_files_properties(baseline.cc bench_page.cc doctor.cc findings.cc screen.cc top.cc
                             PROPERTIES COMPILE_OPTIONS -O0)

@@ -12,6 +12,7 @@ Verb CaptureVerb();
 Verb ReplayVerb();
 Verb RelationsVerb();
 Verb WarmVerb();
+Verb ProfileVerb();
 Verb RunVerb();
 Verb SettingsVerb();
 Verb StatusVerb();
