@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "engines/networks/e/engine_e.h"
 #include "engines/networks/k/engine_k.h"
 #include "engines/networks/m/engine_m.h"
 #include "engines/networks/rr/engine_rr.h"
@@ -17,9 +18,10 @@ constexpr std::array kEngines = {
     EngineInfo{"K", "Swin transformer upscaler, ratios 1 to 3", "f16"},
     EngineInfo{"M", "Wider upscaler with 4x4 windows, ratios 1 to 3", "fp8"},
     EngineInfo{"RR", "Denoiser and upscaler for path-traced frames; needs guides", "fp8", true},
+    EngineInfo{"E", "Light convolutional upscaler, ratios 1 to 3", "f16"},
 };
 constexpr std::array<decltype(&LoadEngineK), kEngines.size()> kLoaders = {LoadEngineK, LoadEngineM,
-                                                                          LoadEngineRr};
+                                                                          LoadEngineRr, LoadEngineE};
 
 }  // namespace
 

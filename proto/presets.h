@@ -8,14 +8,15 @@
 // By NGX's numbers: A to G are 1 to 7, and J to M are 10 to 13. Null for any other.
 static inline const char* d4r_engine_of_preset(unsigned long preset) {
   if (preset == 12 || preset == 13) return "M";
-  return (preset >= 1 && preset <= 7) || preset == 10 || preset == 11 ? "K" : NULL;
+  if (preset == 10 || preset == 11) return "K";
+  return preset >= 1 && preset <= 7 ? "E" : NULL;
 }
 
 // By a preset's letter, number or generation, in any letter case. Null for any other text.
 static inline const char* d4r_engine_of_model(const char* model) {
   if (strcasecmp(model, "DLSS4.5") == 0) return "M";
   if (strcasecmp(model, "DLSS4") == 0 || strcasecmp(model, "transformer") == 0) return "K";
-  if (strcasecmp(model, "DLSS3") == 0 || strcasecmp(model, "CNN") == 0) return "K";
+  if (strcasecmp(model, "DLSS3") == 0 || strcasecmp(model, "CNN") == 0) return "E";
   const int letter = model[0] | ('a' - 'A');
   if (letter >= 'a' && letter <= 'z' && model[1] == 0) return d4r_engine_of_preset(letter - 'a' + 1);
   char* end = NULL;

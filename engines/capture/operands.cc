@@ -113,9 +113,9 @@ class Lister {
     Texels("warped.memory", planes.memory, Times(sampling.tokens, 2), use);
   }
   void Tokens(const DeviceAddress& field, const Sampling& sampling, TokenKind kind, Use use) {
-    Require(kind <= TokenKind::kSamples, "kind");
+    Require(kind <= TokenKind::kNarrow, "kind");
     Plane("tokens", field, kind == TokenKind::kSamples ? sampling.render : sampling.tokens, ChannelsOf(kind),
-          kind == TokenKind::kHalves ? kHalf : kFp8, use);
+          IsFp8(kind) ? kFp8 : kHalf, use);
   }
 
   void Picture(std::string_view name, const Image& image, Extent size, Use use = kIn) {
@@ -197,6 +197,7 @@ class Lister {
   }
 
   void List(const BackOp& op) {
+    Require(op.kind != TokenKind::kNarrow, "kind");
     Check(op.sampling);
     State(op.state, kIn);
     Texels("samples", op.samples, op.sampling.render, kIn);
@@ -278,6 +279,29 @@ class Lister {
     const Element element = type == kF16 ? kHalf : type == kF32 ? kFloat : Element::kFp8;
     operands.push_back({name, AddressOf(&matrix.address) - op_, matrix.address, size, channels, element,
                         static_cast<size_t>(pitch * BytesOf(type)), use.read, use.written});
+  }
+
+  void List(const StemOp& op) {
+    if (!IsSize(op.grid)) return Require(false, "grid");
+    Plane("tokens", op.tokens, op.grid, kStemInputs, kHalf, kIn);
+    Plane("skip0", op.skip0, op.grid, kStemChannels0, kHalf, kOut);
+    Plane("skip1", op.skip1, Halved(op.grid), kStemChannels1, kHalf, kOut);
+    Plane("pooled", op.pooled, Halved(Halved(op.grid)), kStemChannels1, kHalf, kOut);
+  }
+
+  void List(const MaxPoolOp& op) {
+    if (!IsSize(op.finer_grid)) return Require(false, "finer_grid");
+    Require(op.channels > 0 && op.channels <= kMaxChannels && op.channels % 32 == 0, "channels");
+    Plane("finer", op.finer, op.finer_grid, op.channels, kHalf, kIn);
+    Plane("pooled", op.pooled, Halved(op.finer_grid), op.channels, kHalf, kOut);
+  }
+
+  void List(const UpOp& op) {
+    if (!IsSize(op.grid)) return Require(false, "grid");
+    Require(IsValid(op.shape), "shape");
+    Plane("coarser", op.coarser, Halved(op.grid), op.shape.channels, kHalf, kIn);
+    Plane("skip", op.skip, op.grid, op.shape.channels, kHalf, kIn);
+    Plane("output", op.output, op.grid, op.shape.outputs, kHalf, kOut);
   }
 
   void List(const GuidesOp& op) {

@@ -99,7 +99,8 @@ absl::StatusOr<Launch> Recording::Collect(size_t index, const WeightFile& weight
   }
   if (std::optional<Network> network = BlankWeightsOf(launch.op)) {
     const bool embeds = std::holds_alternative<EmbedOp>(launch.op.kind);
-    D4R_RETURN_IF_ERROR(weights.Fill(embeds ? "front" : launch.stage, *network));
+    const bool is_stem = std::holds_alternative<StemOp>(launch.op.kind);
+    D4R_RETURN_IF_ERROR(weights.Fill(embeds ? "front" : is_stem ? "" : launch.stage, *network));
     launch.weights = std::make_shared<Network>(*std::move(network));
   }
   return launch;

@@ -40,9 +40,14 @@ absl::Status WeightFile::Fill(const std::string& stage, Network& network) const 
   absl::Status status;
   network.ForEachTensor(
       [&](const std::string& name, const std::vector<int>& shape, std::vector<float>& values) {
-        status.Update(Read(absl::StrCat(stage, ".", name), shape, values));
+        status.Update(Read(stage.empty() ? name : absl::StrCat(stage, ".", name), shape, values));
       });
   return status;
+}
+
+absl::Status WeightFile::Fill(const std::string& name, Linear& layer) const {
+  D4R_RETURN_IF_ERROR(Read(name + ".weight", {layer.outputs, layer.inputs}, layer.weight));
+  return Read(name + ".bias", {layer.outputs}, layer.bias);
 }
 
 absl::Status WeightFile::ReadBytes() {

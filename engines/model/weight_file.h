@@ -23,8 +23,10 @@ class WeightFile {
   // Errors, here and in Fill, start with the path.
   static absl::StatusOr<WeightFile> Open(const std::filesystem::path& path, std::string_view engine);
 
-  // Reads each tensor of `network` from "<stage>.<its name>".
+  // Reads each tensor of `network` from "<stage>.<its name>", or from "<its name>" if `stage` is empty.
   absl::Status Fill(const std::string& stage, Network& network) const;
+  // From "<name>.weight" and "<name>.bias".
+  absl::Status Fill(const std::string& name, Linear& layer) const;
 
  private:
   struct Tensor {

@@ -9,10 +9,11 @@
 #include "engines/engine.h"
 #include "engines/model/weight_file.h"
 #include "engines/temporal/temporal_stages.h"
+#include "kernels/device/transfer.h"
 
 namespace d4r {
 
-// In the order of the engine's LoadStage calls.
+// In the order of the engine's LoadStage and LoadBytes calls.
 using PackedWeights = std::vector<std::unique_ptr<Buffer>>;
 
 // A subclass's constructor names its stages and reserves its planes.
@@ -21,7 +22,7 @@ class NetworkView : public EngineView {
   NetworkView(const PackedWeights& weights, std::shared_ptr<TemporalStages> temporal)
       : temporal_(std::move(temporal)), stage_names_(temporal_->InputStageNames()), weights_(weights) {}
 
-  absl::Status Allocate(Device& device) { return arena_.Commit(device); }
+  virtual absl::Status Allocate(Device& device) { return arena_.Commit(device); }
 
   std::span<const std::string> stage_names() const final { return stage_names_; }
   size_t device_bytes() const final { return temporal_->device_bytes() + arena_.bytes(); }
@@ -41,8 +42,6 @@ class NetworkView : public EngineView {
   const PackedWeights& weights_;
 };
 
-inline Extent Halved(Extent grid) { return {CeilDiv(grid.width, 2), CeilDiv(grid.height, 2)}; }
-
 template <typename View>
 class NetworkEngine final : public Engine {
  public:
@@ -52,6 +51,13 @@ class NetworkEngine final : public Engine {
   absl::Status LoadStage(const WeightFile& file, const std::string& stage, Network network) {
     D4R_RETURN_IF_ERROR(file.Fill(stage, network));
     D4R_ASSIGN_OR_RETURN(weights_.emplace_back(), device_.PackWeights(network));
+    return absl::OkStatus();
+  }
+
+  // For a block whose weights every device reads alike.
+  absl::Status LoadBytes(const std::vector<std::byte>& bytes) {
+    D4R_ASSIGN_OR_RETURN(const auto stream, device_.CreateStream());
+    D4R_ASSIGN_OR_RETURN(weights_.emplace_back(), Upload(device_, *stream, bytes));
     return absl::OkStatus();
   }
 

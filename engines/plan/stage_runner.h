@@ -15,8 +15,9 @@ class StageRunner {
   StageRunner(Stream& stream, std::span<const std::unique_ptr<Event>> stage_ends)
       : stream_(stream), stage_ends_(stage_ends) {}
 
-  void Run(const auto& op) {
-    if (status_.ok()) status_ = stream_.Run(Op{op});
+  void Run(const auto& kind) { Run(Op{kind}); }
+  void Run(const Op& op) {
+    if (status_.ok()) status_ = stream_.Run(op);
     if (status_.ok() && stage_ < stage_ends_.size()) status_ = stream_.Record(*stage_ends_[stage_]);
     ++stage_;
   }

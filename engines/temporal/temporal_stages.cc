@@ -89,6 +89,11 @@ std::vector<std::string> TemporalStages::InputStageNames() const {
   return {"exposure", "ingest"};
 }
 
+Arena::Loan TemporalStages::body_scratch() const {
+  const Extent tokens = token_grid();
+  return {history_.color, 16 * kHalf4Bytes * tokens.width * tokens.height};
+}
+
 uint32_t TemporalStages::repaired_frames() const {
   return std::atomic_ref(*static_cast<uint32_t*>(repaired_frames_->host())).load(std::memory_order_relaxed);
 }

@@ -44,10 +44,12 @@ class TemporalStages {
   DeviceAddress vectors() const { return vectors_; }
   HistoryPlanes warped() const { return warped_; }
 
-  // These three read nothing that a frame changes, so any thread may call them.
+  // These four read nothing that a frame changes, so any thread may call them.
   std::vector<std::string> InputStageNames() const;
   const ViewDesc& view() const { return view_; }
   Extent token_grid() const { return MakeSampling(view_.max_render, view_.output, 0, 0).tokens; }
+  // The history's colour, which nothing needs from the end of RunFront to the start of RunBack.
+  Arena::Loan body_scratch() const;
 
   size_t device_bytes() const { return arena_.bytes(); }
   uint32_t repaired_frames() const;

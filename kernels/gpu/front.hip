@@ -50,16 +50,16 @@ D4R_DEVICE tile::Halves<kChannels> Embed(const Weights& weights, int half, QuadE
   return Narrow(tokens);
 }
 
-D4R_DEVICE void StoreTokens(const FrontOp& op, const QuadRow& row, const tile::Halves<kChannels>& tokens) {
-  const auto bytes = ToBytes(ToFp8(tokens));
+template <int kWidth>
+D4R_DEVICE void StoreTokens(const FrontOp& op, const QuadRow& row, const tile::Halves<kWidth>& tokens) {
   D4R_UNROLL for (int lane_row = 0; lane_row < tile::kLaneRows; ++lane_row) {
     const int token = tile::RowInWave(lane_row);
     if (!row.Has(token)) continue;
     const int first = row.TokenIndex(token) * (kChannels / 8);
-    if constexpr (kKind == TokenKind::kHalves) {
+    if constexpr (!IsFp8(kKind)) {
       StoreRow(tokens, lane_row, [&](int chunk) { return At<tile::Chunk>(op.tokens) + first + chunk; });
     } else {
-      StoreRow(bytes, lane_row, At<tile::ByteChunk>(op.tokens) + first);
+      StoreRow(ToBytes(ToFp8(tokens)), lane_row, At<tile::ByteChunk>(op.tokens) + first);
     }
   }
 }

@@ -14,12 +14,22 @@ foreach(name exposure ingest alpha guides warp embed fp8_probe scan sum transpos
 endforeach()
 d4r_kernel(front front D4R_TOKEN_KIND=kHalves)
 d4r_kernel(front_bytes front D4R_TOKEN_KIND=kBytes)
+d4r_kernel(front_narrow front D4R_TOKEN_KIND=kNarrow)
 d4r_kernel(back back D4R_TOKEN_KIND=kHalves)
 d4r_kernel(back_bytes back D4R_TOKEN_KIND=kBytes)
 d4r_kernel(back_samples back D4R_TOKEN_KIND=kSamples)
 d4r_kernel(accumulate pyramid D4R_PYRAMID_OP=AccumulateOp)
 d4r_kernel(pool pyramid D4R_PYRAMID_OP=PoolOp)
 d4r_kernel(filter pyramid D4R_PYRAMID_OP=FilterOp)
+d4r_kernel(stem stem)
+d4r_kernel(max_pool max_pool)
+
+# channels, layers, outputs: as KernelName spells an UpShape.
+foreach(name up_c64_l2_o32 up_c32_l1_o32 up_c128_l2_o64 up_c128_l2_o128 up_c256_l2_o128)
+  string(REGEX MATCH "c([0-9]+)_l([12])_o([0-9]+)" ignored ${name})
+  d4r_kernel(${name} up D4R_UP_CHANNELS=${CMAKE_MATCH_1} D4R_UP_LAYERS=${CMAKE_MATCH_2}
+             D4R_UP_OUTPUTS=${CMAKE_MATCH_3})
+endforeach()
 
 # channels, heads, attention, merge_from, expand_to: as KernelName spells a SwinShape.
 foreach(name

@@ -11,9 +11,10 @@ namespace d4r::gpu {
 namespace {
 
 KernelName FrontName(TokenKind kind) {
-  return KernelName(kind == TokenKind::kHalves  ? "front"
-                    : kind == TokenKind::kBytes ? "front_bytes"
-                                                : "warp");
+  return KernelName(kind == TokenKind::kHalves   ? "front"
+                    : kind == TokenKind::kBytes  ? "front_bytes"
+                    : kind == TokenKind::kNarrow ? "front_narrow"
+                                                 : "warp");
 }
 KernelName BackName(TokenKind kind) {
   return KernelName(kind == TokenKind::kHalves  ? "back"
@@ -47,6 +48,13 @@ Launch Plan(const EmbedOp& op) { return PlanPixels("embed", op); }
 Launch Plan(const AccumulateOp& op) { return PlanPixels("accumulate", op); }
 Launch Plan(const PoolOp& op) { return PlanPixels("pool", op); }
 Launch Plan(const FilterOp& op) { return PlanPixels("filter", op); }
+Launch Plan(const StemOp& op) {
+  return {KernelName("stem"), &op, Area(TokenPatches(Halved(Halved(op.grid)))), true};
+}
+Launch Plan(const MaxPoolOp& op) {
+  return {KernelName("max_pool"), &op, Area(PixelStrips(PooledChunks(op))), true};
+}
+Launch Plan(const UpOp& op) { return {KernelName(op.shape), &op, Area(TokenPatches(op.grid)), true}; }
 Launch Plan(const ScanOp& op) { return {KernelName("scan"), &op, RunsInRow(op) * op.words.height, false}; }
 Launch Plan(const SumOp& op) { return {KernelName("sum"), &op, SumBlocks(op), true}; }
 Launch Plan(const TransposeOp& op) {
@@ -69,6 +77,8 @@ KernelName NameFor(const SwinWeights& weights) { return KernelName(weights.shape
 KernelName NameFor(const BackWeights& weights) { return BackName(weights.kind); }
 KernelName NameFor(const Fp8BlockWeights& weights) { return KernelName(weights.shape); }
 KernelName NameFor(const EmbedWeights& /*weights*/) { return KernelName("embed"); }
+KernelName NameFor(const StemWeights& /*weights*/) { return KernelName("stem"); }
+KernelName NameFor(const UpWeights& weights) { return KernelName(weights.shape); }
 
 }  // namespace
 
@@ -86,6 +96,10 @@ KernelName::KernelName(const Fp8Shape& shape) {
   std::snprintf(text_.data(), text_.size(), "fp8_c%d_h%d_k%d_m%d_e%d_p%d", small(shape.channels),
                 small(shape.heads), KeysOf(shape.windows), small(shape.merge_from), small(shape.expand_to),
                 shape.predicts != 0 ? 1 : 0);
+}
+
+KernelName::KernelName(const UpShape& shape) {
+  std::snprintf(text_.data(), text_.size(), "up_c%d_l%d_o%d", shape.channels, shape.layers, shape.outputs);
 }
 
 Launch PlanLaunch(const Op& op) {

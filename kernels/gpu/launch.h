@@ -17,6 +17,7 @@ class KernelName {
   explicit KernelName(std::string_view name);
   explicit KernelName(const SwinShape& shape);
   explicit KernelName(const Fp8Shape& shape);
+  explicit KernelName(const UpShape& shape);
 
   const char* c_str() const { return text_.data(); }
 

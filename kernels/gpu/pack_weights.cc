@@ -106,6 +106,27 @@ void Pack(const EmbedWeights& weights, Packer& packer) {
   for (const Linear* layer : {&weights.hidden, &weights.embed}) packer.AddBias(*layer);
 }
 
+// Each tap is loaded by itself, so its channels are ordered by themselves. The taps then lie as one matrix.
+void Pack(const StemWeights& stem, Packer& packer) {
+  for (int tap = 0; tap < 9; ++tap) packer.AddMatrix(Share(stem.down0, tap * kStemInputs, kStemInputs));
+  packer.AddMatrix(stem.down1);
+  for (const Linear* layer : {&stem.down0, &stem.down1}) packer.AddBias(*layer);
+}
+
+void Pack(const UpWeights& up, Packer& packer) {
+  if (up.shape.layers == 1) {
+    packer.AddMatrix(up.first);
+    return packer.AddBias(up.first);
+  }
+  for (int first = 0; first < up.shape.channels; first += kMlpSlice) {
+    const Linear slice = Outputs(up.first, first, kMlpSlice);
+    packer.AddMatrix(slice);
+    packer.AddMatrix(Share(up.second, first, kMlpSlice));
+    packer.AddBias(slice);
+    packer.AddBias(up.second);
+  }
+}
+
 void Pack(const FrontWeights& front, Packer& packer) {
   packer.AddMatrix(front.quad);
   for (int quad = 0; quad < 4; ++quad) {

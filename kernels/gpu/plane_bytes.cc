@@ -69,6 +69,21 @@ int64_t Count(const FilterOp& op) {
          Plane(op.coarser.size, kLevel);
 }
 
+int64_t Count(const StemOp& op) {
+  return Plane(op.grid, (kStemInputs + kStemChannels0) * kHalf) +
+         Plane(Halved(op.grid), kStemChannels1 * kHalf) +
+         Plane(Halved(Halved(op.grid)), kStemChannels1 * kHalf);
+}
+
+int64_t Count(const MaxPoolOp& op) {
+  return Plane(op.finer_grid, op.channels * kHalf) + Plane(Halved(op.finer_grid), op.channels * kHalf);
+}
+
+int64_t Count(const UpOp& op) {
+  return Plane(op.grid, (op.shape.channels + op.shape.outputs) * kHalf) +
+         Plane(Halved(op.grid), op.shape.channels * kHalf);
+}
+
 // The part of its tensor that a gather spans.
 int64_t Elements(const Gather& matrix) {
   if (matrix.plain != 0) return int64_t{matrix.places} * matrix.values;

@@ -1,6 +1,7 @@
 // How each op is cut into items of work. The kernels and the host's launcher both read this.
 #pragma once
 
+#include "kernels/ops/cnn_ops.h"
 #include "kernels/ops/swin_op.h"
 #include "kernels/ops/temporal_ops.h"
 #include "kernels/tile/packing.h"
@@ -13,7 +14,7 @@ inline constexpr int kMlpSlice = 64;
 // A thread of the per-pixel stages takes one column of a patch.
 inline constexpr int kPatchColumns = 128;
 inline constexpr Extent kPixelPatch = {kPatchColumns, 4};
-// A wave of the front or back stage takes one row of a patch.
+// A wave of the front or back stage, or of E's, takes one row of a patch.
 inline constexpr Extent kTokenPatch = {tile::kWaveRows, tile::kGroupWaves};
 
 // A thread of RR's stages takes one pixel of a strip, and a wave one row.
@@ -29,6 +30,12 @@ D4R_INLINE Extent PixelPatches(Extent pixels) {
 
 D4R_INLINE Extent TokenPatches(Extent tokens) {
   return {CeilDiv(tokens.width, kTokenPatch.width), CeilDiv(tokens.height, kTokenPatch.height)};
+}
+
+// What a MaxPoolOp writes, in units of 16 bytes.
+D4R_INLINE Extent PooledChunks(const MaxPoolOp& op) {
+  const Extent grid = Halved(op.finer_grid);
+  return {static_cast<int>(int64_t{grid.width} * (op.channels / 8)), grid.height};
 }
 
 D4R_INLINE int Area(Extent size) { return size.width * size.height; }

@@ -23,7 +23,8 @@ constexpr Kind kKinds[] = {
     {"ingest", sizeof(IngestOp)},  {"alpha", sizeof(AlphaOp)},         {"front", sizeof(FrontOp)},
     {"warp", sizeof(FrontOp)},     {"back", sizeof(BackOp)},           {"guides", sizeof(GuidesOp)},
     {"embed", sizeof(EmbedOp)},    {"pool", sizeof(PoolOp)},           {"accumulate", sizeof(AccumulateOp)},
-    {"filter", sizeof(FilterOp)},  {kPackingProbe, sizeof(Fp8ProbeOp)}};
+    {"filter", sizeof(FilterOp)},  {"stem", sizeof(StemOp)},           {"max_pool", sizeof(MaxPoolOp)},
+    {"up_c", sizeof(UpOp)},        {kPackingProbe, sizeof(Fp8ProbeOp)}};
 
 template <typename... Parts>
 absl::Status Unfit(const Parts&... parts) {

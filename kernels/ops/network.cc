@@ -40,6 +40,17 @@ void Visit(EmbedWeights& weights, const Network::TensorVisitor& visit) {
   Visit("embed", weights.embed, visit);
 }
 
+// It joins two stages of the weight file, so its names are whole.
+void Visit(StemWeights& stem, const Network::TensorVisitor& visit) {
+  Visit("down0.first", stem.down0, visit);
+  Visit("down1.first", stem.down1, visit);
+}
+
+void Visit(UpWeights& up, const Network::TensorVisitor& visit) {
+  Visit("first", up.first, visit);
+  Visit("second", up.second, visit);
+}
+
 void Visit(FrontWeights& front, const Network::TensorVisitor& visit) {
   Visit("quad", front.quad, visit);
   Visit("embed", front.embed, visit);
@@ -81,6 +92,13 @@ Fp8BlockWeights::Fp8BlockWeights(const Fp8Shape& shape)
 
 EmbedWeights::EmbedWeights()
     : hidden(kPixelFeatures, kEmbedHidden), embed(kEmbedHidden, ChannelsOf(TokenKind::kSamples)) {}
+
+StemWeights::StemWeights() : down0(9 * kStemInputs, kStemChannels0), down1(kStemChannels0, kStemChannels1) {}
+
+UpWeights::UpWeights(const UpShape& shape)
+    : shape(shape), first(shape.channels, shape.layers == 2 ? shape.channels : shape.outputs) {
+  if (shape.layers == 2) second = Linear(shape.channels, shape.outputs);
+}
 
 FrontWeights::FrontWeights(TokenKind kind)
     : kind(kind), quad(kQuadFeatures, kFrontHidden), embed(4 * kFrontHidden, ChannelsOf(kind)) {}

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "kernels/ops/cnn_ops.h"
 #include "kernels/ops/fp8_block_op.h"
 #include "kernels/ops/swin_op.h"
 #include "kernels/ops/temporal_ops.h"
@@ -61,6 +62,21 @@ struct EmbedWeights {
   Linear hidden, embed;
 };
 
+struct StemWeights {
+  StemWeights();
+
+  Linear down0;  // its inputs are (y, x, channel)
+  Linear down1;
+};
+
+struct UpWeights {
+  explicit UpWeights(const UpShape& shape);
+
+  UpShape shape;
+  Linear first;
+  Linear second;  // empty with one layer
+};
+
 struct FrontWeights {
   explicit FrontWeights(TokenKind kind = TokenKind::kHalves);
 
@@ -84,7 +100,8 @@ struct Network {
 
   void ForEachTensor(const TensorVisitor& visit);
 
-  std::variant<FrontWeights, SwinWeights, BackWeights, Fp8BlockWeights, EmbedWeights> kind;
+  std::variant<FrontWeights, SwinWeights, BackWeights, Fp8BlockWeights, EmbedWeights, StemWeights, UpWeights>
+      kind;
 };
 
 }  // namespace d4r

@@ -3,6 +3,7 @@
 
 #include <variant>
 
+#include "kernels/ops/cnn_ops.h"
 #include "kernels/ops/denoise_ops.h"
 #include "kernels/ops/fp8.h"
 #include "kernels/ops/fp8_block_op.h"
@@ -15,7 +16,8 @@ namespace d4r {
 
 struct Op {
   std::variant<ExposureOp, IngestOp, AlphaOp, FrontOp, SwinOp, BackOp, Fp8BlockOp, Fp8ProbeOp, GuidesOp,
-               EmbedOp, AccumulateOp, PoolOp, FilterOp, ScanOp, ProductOp, SumOp, TransposeOp>
+               EmbedOp, AccumulateOp, PoolOp, FilterOp, ScanOp, ProductOp, SumOp, TransposeOp, StemOp,
+               MaxPoolOp, UpOp>
       kind;
 };
 

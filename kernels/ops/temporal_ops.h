@@ -86,10 +86,16 @@ enum class TokenKind : uint32_t {
   kHalves,   // 32 halves for 4x4 output pixels
   kBytes,    // 64 FP8 for the same
   kSamples,  // 32 FP8 for each render pixel. EmbedOp makes them, and FrontOp only warps
+  kNarrow,   // 16 halves for 4x4 output pixels. Only FrontOp has these
 };
 
-D4R_INLINE constexpr int ChannelsOf(TokenKind kind) { return kind == TokenKind::kBytes ? 64 : 32; }
-D4R_INLINE constexpr int BytesOf(TokenKind kind) { return kind == TokenKind::kSamples ? 32 : 64; }
+D4R_INLINE constexpr int ChannelsOf(TokenKind kind) {
+  return kind == TokenKind::kBytes ? 64 : kind == TokenKind::kNarrow ? 16 : 32;
+}
+D4R_INLINE constexpr bool IsFp8(TokenKind kind) {
+  return kind == TokenKind::kBytes || kind == TokenKind::kSamples;
+}
+D4R_INLINE constexpr int BytesOf(TokenKind kind) { return ChannelsOf(kind) * (IsFp8(kind) ? 1 : 2); }
 
 // Warps the history to this frame, describes each quad and embeds the four quads of a token.
 struct FrontOp {

@@ -36,6 +36,8 @@ class Executor final : public HostExecutor {
   }
   static void RunKind(const Fp8BlockOp& op) { reference::Run(op, Unpack<Fp8BlockWeights>(op.weights)); }
   static void RunKind(const EmbedOp& op) { reference::Run(op, Unpack<EmbedWeights>(op.weights)); }
+  static void RunKind(const StemOp& op) { reference::Run(op, Unpack<StemWeights>(op.weights)); }
+  static void RunKind(const UpOp& op) { reference::Run(op, Unpack<UpWeights>(op.weights)); }
   static void RunKind(const SwinOp& op) { reference::Run(op, Unpack<SwinWeights>(op.weights)); }
   static void RunKind(const BackOp& op) { reference::Run(op, Unpack<BackWeights>(op.weights)); }
 

@@ -43,7 +43,7 @@ struct Plane {
 
 inline Plane TokenPlane(DeviceAddress address, const Sampling& sampling, TokenKind kind) {
   return {address, kind == TokenKind::kSamples ? sampling.render : sampling.tokens, ChannelsOf(kind),
-          kind != TokenKind::kHalves};
+          IsFp8(kind)};
 }
 
 }  // namespace d4r::reference

@@ -26,6 +26,7 @@ void Run(const AccumulateOp& op);
 void Run(const PoolOp& op);
 void Run(const FilterOp& op);
 void Run(const ScanOp& op);
+void Run(const MaxPoolOp& op);
 void Run(const ProductOp& op);
 void Run(const SumOp& op);
 void Run(const TransposeOp& op);
@@ -37,6 +38,8 @@ void Run(const SwinOp& op, const SwinWeights& weights);
 void Run(const BackOp& op, const BackWeights& weights);
 void Run(const Fp8BlockOp& op, const Fp8BlockWeights& weights);
 void Run(const EmbedOp& op, const EmbedWeights& weights);
+void Run(const StemOp& op, const StemWeights& weights);
+void Run(const UpOp& op, const UpWeights& weights);
 
 // One token through one layer of an FP8 block: result = residual + layer(input).
 struct Product {

@@ -107,7 +107,7 @@ absl::StatusOr<std::string> CanonicalValue(const SettingKey& key, const std::str
       if (IsOneOf(word, "0, default")) return "";
       if (const char* engine = d4r_engine_of_model(absl::StrReplaceAll(word, {{" ", ""}}).c_str()))
         return engine;
-      return refuse("K, M or another preset of DLSS (A to G, J, L)");
+      return refuse("K, M, E or another preset of DLSS (A to G, J, L)");
     case kPciAddress:
       if (IsPciAddress(word)) return word;
       return refuse("a PCI address, such as 0000:03:00.0");

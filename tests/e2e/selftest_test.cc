@@ -25,7 +25,7 @@ TEST_F(SelfTestTest, TheCpuAgreesWithTheReferenceAndIsTimed) {
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("passed"), HasSubstr("report.json")));
   const Json report = Report();
   EXPECT_EQ(report.at("passed"), true);
-  EXPECT_EQ(report.at("engines").size(), 3u);
+  EXPECT_EQ(report.at("engines").size(), 4u);
   for (const Json& engine : report.at("engines")) {
     EXPECT_GE(engine.at("agreement").at("frame_db"), engine.at("tolerance").at("frame_db"));
     EXPECT_GT(engine.at("timing").at("device_ms").at("p50"), 0);
@@ -60,9 +60,9 @@ TEST_F(HipSelfTestTest, APassIsRememberedAndOnlyWhatPassedIsServed) {
   const auto daemon = StartDaemon("auto");
   const Json status = CtlJson({"status"});
   EXPECT_EQ(status.at("backend"), "hip");
-  EXPECT_EQ(status.at("self_test"), "1 of 3 engines agree with the CPU");
+  EXPECT_EQ(status.at("self_test"), "1 of 4 engines agree with the CPU");
   EXPECT_EQ(status.at("withheld").at(0).at("name"), "M");
-  EXPECT_THAT(Ctl({"metrics"}).out, HasSubstr("d4r_withheld_engines 2"));
+  EXPECT_THAT(Ctl({"metrics"}).out, HasSubstr("d4r_withheld_engines 3"));
   EXPECT_TRUE(FailsWith(Ctl({"engine", "use", "M"}), "engine M is withheld"));
 }
 

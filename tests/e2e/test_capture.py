@@ -43,7 +43,7 @@ def output_of(dump):
     return np.frombuffer(file.read_bytes(), np.float16)
 
 
-@pytest.mark.parametrize(("engine", "awkward"), [("K", False), ("M", True), ("RR", False)])
+@pytest.mark.parametrize(("engine", "awkward"), [("K", False), ("M", True), ("RR", False), ("E", False)])
 def test_a_captured_clip_gives_the_games_pictures(user, engine, awkward):
     user.start_daemon()
     game = user.game(engine, awkward).start()

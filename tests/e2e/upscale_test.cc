@@ -171,8 +171,10 @@ TEST_P(CourtyardTest, ReachesItsScoreWithLessFlickerThanTaau) {
     const char* engine;
     double bilinear, taau, least;
   };
-  for (const auto& [engine, bilinear, taau, least] :
-       {Scores{"K", 23.03, 26.24, 27.7}, {"M", 23.03, 26.24, 28.1}, {"RR", 20.14, 25.10, 26.6}}) {
+  for (const auto& [engine, bilinear, taau, least] : {Scores{"K", 23.03, 26.24, 27.7},
+                                                      {"M", 23.03, 26.24, 28.1},
+                                                      {"RR", 20.14, 25.10, 26.6},
+                                                      {"E", 23.03, 26.24, 27.2}}) {
     SCOPED_TRACE(engine);
     const Json report = CtlJson({"upscale", clip::CourtyardClip(), "-o", folder / "out", "--peers",
                                  "--backend", GetParam(), "--engine", engine});

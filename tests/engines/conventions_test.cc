@@ -143,6 +143,7 @@ TEST_P(Conventions, ExposureMayJump) {
 INSTANTIATE_TEST_SUITE_P(K, Conventions, testing::ValuesIn(BackendNames()), NameOfDevice);
 INSTANTIATE_TEST_SUITE_P(M, Conventions, testing::ValuesIn(BackendNames()), NameOfDevice);
 INSTANTIATE_TEST_SUITE_P(RR, Conventions, testing::ValuesIn(BackendNames()), NameOfDevice);
+INSTANTIATE_TEST_SUITE_P(E, Conventions, testing::ValuesIn(BackendNames()), NameOfDevice);
 
 }  // namespace
 }  // namespace d4r::test

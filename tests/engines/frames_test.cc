@@ -208,6 +208,7 @@ TEST_P(Frames, AStillCameraConvergesAndStaysThere) {
 INSTANTIATE_TEST_SUITE_P(K, Frames, testing::ValuesIn(BackendNames()), NameOfDevice);
 INSTANTIATE_TEST_SUITE_P(M, Frames, testing::ValuesIn(BackendNames()), NameOfDevice);
 INSTANTIATE_TEST_SUITE_P(RR, Frames, testing::ValuesIn(BackendNames()), NameOfDevice);
+INSTANTIATE_TEST_SUITE_P(E, Frames, testing::ValuesIn(BackendNames()), NameOfDevice);
 
 using WholeFrame = EngineTest;
 
@@ -219,13 +220,23 @@ TEST_P(WholeFrame, AgreesWithTheReference) {
   ViewRunner runner = MakeRunner(desc);
   for (int index = 0; index < 3; ++index) {
     const SceneFrame frame = MovingScene{desc.output}.Render(desc.max_render, index);
-    EXPECT_GT(Psnr(runner.Run(frame), plain.Run(frame)), engine_name_ == "K" ? 58 : 42) << "frame " << index;
+    EXPECT_GT(Psnr(runner.Run(frame), plain.Run(frame)), UsesFp8() ? 42 : 58) << "frame " << index;
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(K, WholeFrame, testing::ValuesIn(AllDeviceNames()), NameOfDevice);
 INSTANTIATE_TEST_SUITE_P(M, WholeFrame, testing::ValuesIn(AllDeviceNames()), NameOfDevice);
 INSTANTIATE_TEST_SUITE_P(RR, WholeFrame, testing::ValuesIn(AllDeviceNames()), NameOfDevice);
+INSTANTIATE_TEST_SUITE_P(E, WholeFrame, testing::ValuesIn(AllDeviceNames()), NameOfDevice);
+
+TEST(LightEngine, AViewNeedsLessMemoryThanKs) {
+  const auto device = reference::MakeDevice();
+  const auto bytes = [&](const char* name, Extent size) {
+    const auto engine = Check(LoadEngine(name, *device, DefaultDataDir() / "weights"));
+    return Check(engine->CreateView({.output = size, .max_render = size}))->device_bytes();
+  };
+  for (const Extent size : {Extent{129, 73}, {1280, 800}}) EXPECT_LT(bytes("E", size), bytes("K", size));
+}
 
 }  // namespace
 }  // namespace d4r::test

@@ -69,7 +69,8 @@ class EngineTest : public DeviceTest {
 
   // Recurrence spreads a last-bit difference, and FP8 magnifies it, so "the same picture" is not the same
   // bits.
-  double SamePicture() const { return engine_name_ == "K" ? 50 : 42; }
+  double SamePicture() const { return UsesFp8() ? 42 : 50; }
+  bool UsesFp8() const { return Check(FindEngine(engine_name_))->precision == "fp8"; }
 
   std::string engine_name_;
   MovingScene scene_ = {kOutput};

@@ -16,7 +16,6 @@ class DenoiseConformance : public ConformanceTest {
   }
 
   static int Pixels(Extent size) { return size.width * size.height; }
-  static Extent Halved(Extent size) { return {CeilDiv(size.width, 2), CeilDiv(size.height, 2)}; }
   static LightLevel Level(Addresses& at, const std::string& name, Extent size) {
     return {at[name + " light"], at[name + " surface"], size};
   }

@@ -58,7 +58,7 @@ class TemporalConformance : public ConformanceTest {
         kind == TokenKind::kSamples ? nullptr : &network);
     ExpectHalvesNear("warped color", {0.004F, 0.004F});
     ExpectHalvesNear("warped memory", {0.008F, 0});
-    if (kind == TokenKind::kHalves) ExpectHalvesNear("tokens", {0.015F, 0.004F});
+    if (!IsFp8(kind)) ExpectHalvesNear("tokens", {0.015F, 0.004F});
     if (kind == TokenKind::kBytes) ExpectTokensNear("tokens", ChannelsOf(kind), true, kRoundedOnce);
   }
 
@@ -102,6 +102,10 @@ TEST_P(TemporalConformance, FrontIgnoresHistoryOnReset) { CompareFront(Samplings
 
 TEST_P(TemporalConformance, FrontWithFp8Tokens) {
   for (const Sampling& sampling : Samplings()) CompareFront(sampling, false, TokenKind::kBytes);
+}
+
+TEST_P(TemporalConformance, FrontWithNarrowTokens) {
+  for (const Sampling& sampling : Samplings()) CompareFront(sampling, false, TokenKind::kNarrow);
 }
 
 TEST_P(TemporalConformance, FrontThatOnlyWarps) {

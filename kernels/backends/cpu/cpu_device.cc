@@ -36,6 +36,14 @@ absl::Status CheckShape(const auto& shape) {
                    " and expands to ", shape.expand_to));
 }
 
+absl::Status CheckShape(const UpShape& shape) {
+  if (IsValid(shape)) return absl::OkStatus();
+  return absl::UnimplementedError(
+      absl::StrCat("the cpu back end needs 1 or 2 layers, and widths that are multiples of 32 up to ",
+                   kMaxUpChannels, ", but a stage has ", shape.layers, " layers from ", shape.channels,
+                   " to ", shape.outputs, " channels"));
+}
+
 int Batches(Extent grid) { return CeilDiv(grid.width * grid.height, kBatch); }
 
 class Executor final : public HostExecutor {
@@ -48,6 +56,7 @@ class Executor final : public HostExecutor {
       D4R_RETURN_IF_ERROR(Prepare(block->shape));
     if (const auto* block = std::get_if<Fp8BlockWeights>(&network.kind))
       D4R_RETURN_IF_ERROR(Prepare(block->shape));
+    if (const auto* up = std::get_if<UpWeights>(&network.kind)) D4R_RETURN_IF_ERROR(CheckShape(up->shape));
     const std::vector<float> packed = cpu::PackWeights(network);
     const auto bytes = std::as_bytes(std::span(packed));
     return std::vector(bytes.begin(), bytes.end());
@@ -56,6 +65,7 @@ class Executor final : public HostExecutor {
   absl::Status Check(const Op& op) override {
     if (const auto* block = std::get_if<SwinOp>(&op.kind)) return CheckShape(block->shape);
     if (const auto* block = std::get_if<Fp8BlockOp>(&op.kind)) return CheckShape(block->shape);
+    if (const auto* up = std::get_if<UpOp>(&op.kind)) return CheckShape(up->shape);
     return absl::OkStatus();
   }
 
@@ -116,6 +126,9 @@ class Executor final : public HostExecutor {
   void RunKind(const AccumulateOp& op) { RunTasks(kernels_.accumulate_row, op, op.level.size.height); }
   void RunKind(const PoolOp& op) { RunTasks(kernels_.pool_row, op, op.level.size.height); }
   void RunKind(const FilterOp& op) { RunTasks(kernels_.filter_row, op, op.level.size.height); }
+  void RunKind(const StemOp& op) { RunTasks(kernels_.stem_batch, op, Batches(Halved(Halved(op.grid)))); }
+  void RunKind(const MaxPoolOp& op) { RunTasks(kernels_.max_pool_row, op, Halved(op.finer_grid).height); }
+  void RunKind(const UpOp& op) { RunTasks(kernels_.up_batch, op, Batches(op.grid)); }
 
   void RunKind(const ProductOp& op) { RunTasks(ProductTask, op, ProductTasks(op)); }
   void RunKind(const SumOp& op) { RunTasks(SumTask, op, SumTasks(op)); }

@@ -36,8 +36,7 @@ inline void FrontBatch(const FrontOp& op, int batch) {
     ApplyShare(quad, embedding + quad * LayerFloats(kFrontHidden, channels), hidden, kFrontHidden, embedded,
                channels);
   }
-  if (op.kind == TokenKind::kHalves)
-    HalfGrid{op.tokens, op.sampling.tokens, channels}.Store(embedded, tokens);
+  if (!IsFp8(op.kind)) HalfGrid{op.tokens, op.sampling.tokens, channels}.Store(embedded, tokens);
   if (op.kind == TokenKind::kBytes) Fp8Grid{op.tokens, op.sampling.tokens, channels}.Store(embedded, tokens);
 }
 

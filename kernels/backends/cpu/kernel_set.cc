@@ -7,6 +7,7 @@
 #include "hwy/highway.h"
 #include "kernels/backends/cpu/alpha-inl.h"
 #include "kernels/backends/cpu/back-inl.h"
+#include "kernels/backends/cpu/cnn-inl.h"
 #include "kernels/backends/cpu/denoise-inl.h"
 #include "kernels/backends/cpu/fp8_block-inl.h"
 #include "kernels/backends/cpu/front-inl.h"
@@ -26,7 +27,10 @@ constexpr KernelSet kKernels = {HWY_TARGET,
                                 EmbedBatch,
                                 LevelRow<AccumulateOp>,
                                 LevelRow<PoolOp>,
-                                LevelRow<FilterOp>};
+                                LevelRow<FilterOp>,
+                                StemBatch,
+                                MaxPoolRow,
+                                UpBatch};
 }  // namespace d4r::cpu::HWY_NAMESPACE
 
 #if HWY_ONCE

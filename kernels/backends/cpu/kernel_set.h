@@ -27,6 +27,9 @@ struct KernelSet {
   void (*accumulate_row)(const AccumulateOp& op, int y);
   void (*pool_row)(const PoolOp& op, int y);
   void (*filter_row)(const FilterOp& op, int y);
+  void (*stem_batch)(const StemOp& op, int batch);
+  void (*max_pool_row)(const MaxPoolOp& op, int y);
+  void (*up_batch)(const UpOp& op, int batch);
 };
 
 // The size of `scratch`: tokens, a layer's input, and a head's values, queries, keys and scores.

@@ -93,6 +93,17 @@ void Append(const EmbedWeights& weights, Packed& packed) {
   AppendLayer(weights.embed, packed);
 }
 
+void Append(const StemWeights& stem, Packed& packed) {
+  for (int line = 0; line < 3; ++line)
+    AppendLayer(Share(stem.down0, line * 3 * kStemInputs, 3 * kStemInputs), packed);
+  AppendLayer(stem.down1, packed);
+}
+
+void Append(const UpWeights& up, Packed& packed) {
+  AppendLayer(up.first, packed);
+  AppendLayer(up.second, packed);
+}
+
 void Append(const FrontWeights& front, Packed& packed) {
   AppendLayer(front.quad, packed);
   for (int quad = 0; quad < 4; ++quad)

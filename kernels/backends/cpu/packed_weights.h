@@ -11,6 +11,8 @@
 //          for each child, its part of the expansion
 //   FP8:   as Swin, with a layer to values and queries for each head, and any controls before the expansion
 //   embed: hidden layer; embedding
+//   stem:  for each line of taps, its share of the 3x3 layer; the 1x1 layer
+//   up:    its layers
 //
 // Layers are cut into such pieces so that each one's input stays in the first-level cache.
 #pragma once

@@ -20,14 +20,14 @@ BUILD = Path(os.environ.get("D4R_BUILD_DIR", ROOT / "build"))
 CPU = torch.device("cpu")
 FRAMES = 10
 # No level of a network divides these evenly. RR's pictures are smaller under a ratio of 2.
-SIDES = {"K": 90, "M": 90, "RR": 74}
+SIDES = {"K": 90, "M": 90, "RR": 74, "E": 90}
 
 
 def write_weights(engine, path):
-    """K's are the shipped ones. The others get K's back stage, and random layers that all matter."""
+    """K's and E's are the shipped ones. The others get K's back stage, and random layers that all matter."""
     shipped = BUILD / "weights/k.safetensors"
-    if engine == "K":
-        shutil.copy(shipped, path)
+    if engine in ("K", "E"):
+        shutil.copy(shipped.with_name(path.name), path)
         return
     torch.manual_seed(0)
     model = weight_file.ENGINES[engine]()

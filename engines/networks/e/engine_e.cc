@@ -1,0 +1,157 @@
+#include "engines/networks/e/engine_e.h"
+
+#include <array>
+#include <cstring>
+
+#include "absl/strings/str_cat.h"
+#include "engines/networks/network_engine.h"
+#include "kernels/instances/instances.h"
+
+namespace d4r {
+namespace {
+
+// A layer that runs as a ProductOp.
+struct Layer {
+  size_t weight_bytes() const { return sizeof(uint16_t) * side * side * inputs * outputs; }
+
+  const char* stage;
+  const char* tensor;
+  int level, side, inputs, outputs;
+};
+
+constexpr std::array<Layer, 5> kLayers = {{
+    {"down2", "down2.first", 2, 3, 64, 128},
+    {"down3", "down3.first", 3, 3, 128, 128},
+    {"down4", "down4.first", 4, 3, 128, 256},
+    {"mid0", "mid.first", 5, 1, 256, 512},
+    {"mid1", "mid.second", 5, 1, 512, 256},
+}};
+
+// By level.
+constexpr std::array<UpShape, 5> kUps = {
+    {{32, 1, 32}, {64, 2, 32}, {128, 2, 64}, {128, 2, 128}, {256, 2, 128}}};
+
+constexpr int kBottom = kUps.size();
+// The blocks of PackedWeights: the stem, kLayers, kUps.
+constexpr size_t kFirstLayer = 1;
+constexpr size_t kFirstUp = kFirstLayer + kLayers.size();
+
+// The weights in halves, then the bias in floats.
+std::vector<std::byte> PackLayer(const Layer& layer, const Linear& values) {
+  std::vector<uint16_t> halves;
+  halves.reserve(values.weight.size());
+  for (const float weight : values.weight) halves.push_back(FloatToHalf(weight));
+  const size_t bias_bytes = sizeof(float) * values.bias.size();
+  std::vector<std::byte> packed(layer.weight_bytes() + bias_bytes);
+  std::memcpy(packed.data(), halves.data(), layer.weight_bytes());
+  std::memcpy(packed.data() + layer.weight_bytes(), values.bias.data(), bias_bytes);
+  return packed;
+}
+
+ProductOp MakeProduct(const Layer& layer, Extent grid, const ConvolutionTensors& tensors) {
+  const auto axis = [&](int size) {
+    return ConvolutionAxis{
+        .input = size, .filter = layer.side, .left_pad = layer.side / 2, .right_pad = layer.side / 2};
+  };
+  const Convolution convolution = {.outputs = layer.outputs,
+                                   .inputs = layer.inputs,
+                                   .axis = {ConvolutionAxis(), axis(grid.height), axis(grid.width)}};
+  ProductOp product = ConvolutionProducts(convolution, Direction::kForward, tensors).front();
+  product.bias = tensors.weights + layer.weight_bytes();
+  product.relu = 1;
+  product.tile = DefaultTile(product);
+  return product;
+}
+
+class ViewE final : public NetworkView {
+ public:
+  ViewE(const PackedWeights& weights, std::shared_ptr<TemporalStages> temporal)
+      : NetworkView(weights, std::move(temporal)) {
+    // The front stage writes, and the back stage reads, a plane of level 0 while it needs the history.
+    const Extent tokens = levels_[0].grid = temporal_->token_grid();
+    arena_.Reserve(levels_[0].narrow, tokens, BytesOf(TokenKind::kNarrow));
+    arena_.Reserve(levels_[0].skip, tokens, BytesOf(TokenKind::kHalves));
+    arena_.Borrow(temporal_->body_scratch());
+    for (int i = 1; i <= kBottom; ++i) {
+      Level& level = levels_[i];
+      level.grid = Halved(levels_[i - 1].grid);
+      const int skip_channels = i < kBottom ? kUps[i].channels : kLayers.back().inputs;
+      arena_.Reserve(level.narrow, level.grid, kUps[i - 1].channels * sizeof(uint16_t));
+      arena_.Reserve(level.skip, level.grid, skip_channels * sizeof(uint16_t));
+    }
+  }
+
+  absl::Status Allocate(Device& device) override {
+    D4R_RETURN_IF_ERROR(NetworkView::Allocate(device));
+    stage_names_.emplace_back("front");
+    PlanBody();
+    stage_names_.emplace_back("back");
+    return absl::OkStatus();
+  }
+
+  absl::Status Enqueue(Stream& stream, const Frame& frame,
+                       std::span<const std::unique_ptr<Event>> stage_ends) override {
+    D4R_RETURN_IF_ERROR(Validate(temporal_->view(), frame));
+    StageRunner runner(stream, stage_ends);
+    temporal_->RunInputs(runner, "E", frame);
+    temporal_->RunFront(runner, frame, front_weights(), levels_[0].narrow, TokenKind::kNarrow);
+    for (const Op& op : body_) runner.Run(op);
+    temporal_->RunBack(runner, frame, back_weights(), levels_[0].skip, TokenKind::kHalves);
+    return runner.status();
+  }
+
+ private:
+  struct Level {
+    Extent grid;
+    DeviceAddress narrow = 0;  // its input on the way down, then its output on the way up
+    DeviceAddress skip = 0;    // at the bottom, the hidden layer
+  };
+
+  // No frame changes these ops.
+  void PlanBody() {
+    const auto add = [&](std::string stage, const Op& op) {
+      stage_names_.push_back(std::move(stage));
+      body_.push_back(op);
+    };
+    add("stem", {StemOp{block_weights(0), levels_[0].narrow, levels_[0].skip, levels_[1].skip,
+                        levels_[2].narrow, levels_[0].grid}});
+    for (size_t i = 0; i < kLayers.size(); ++i) {
+      const Layer& layer = kLayers[i];
+      const Level& level = levels_[layer.level];
+      ConvolutionTensors tensors = {level.narrow, block_weights(kFirstLayer + i), level.skip};
+      if (i + 1 == kLayers.size()) std::swap(tensors.input, tensors.output);
+      add(layer.stage, {MakeProduct(layer, level.grid, tensors)});
+      if (layer.level == kBottom) continue;
+      add(absl::StrCat("pool", layer.level + 1),
+          {MaxPoolOp{level.skip, levels_[layer.level + 1].narrow, level.grid, layer.outputs}});
+    }
+    for (int i = kBottom - 1; i >= 0; --i) {
+      const Level& level = levels_[i];
+      add(absl::StrCat("up", i), {UpOp{block_weights(kFirstUp + i), levels_[i + 1].narrow, level.skip,
+                                       i > 0 ? level.narrow : level.skip, level.grid, kUps[i]}});
+    }
+  }
+
+  std::array<Level, kBottom + 1> levels_;
+  std::vector<Op> body_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Engine>> LoadEngineE(Device& device, const WeightFile& file) {
+  auto engine = std::make_unique<NetworkEngine<ViewE>>(device);
+  D4R_RETURN_IF_ERROR(engine->LoadStage(file, "front", {FrontWeights(TokenKind::kNarrow)}));
+  D4R_RETURN_IF_ERROR(engine->LoadStage(file, "", {StemWeights()}));
+  for (const Layer& layer : kLayers) {
+    Linear values(layer.side * layer.side * layer.inputs, layer.outputs);
+    D4R_RETURN_IF_ERROR(file.Fill(layer.tensor, values));
+    D4R_RETURN_IF_ERROR(engine->LoadBytes(PackLayer(layer, values)));
+  }
+  for (int level = 0; level < kBottom; ++level) {
+    D4R_RETURN_IF_ERROR(engine->LoadStage(file, absl::StrCat("up", level), {UpWeights(kUps[level])}));
+  }
+  D4R_RETURN_IF_ERROR(engine->LoadStage(file, "back", {BackWeights()}));
+  return engine;
+}
+
+}  // namespace d4r
