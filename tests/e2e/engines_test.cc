@@ -92,6 +92,13 @@ TEST_F(EnginesTest, EngineUseSwitchesARunningClip) {
   EXPECT_THAT(Ctl({"engine", "list"}).out, HasSubstr("M (default)"));
 }
 
+TEST_F(EnginesTest, BenchTimesEachStageOfE) {
+  const Json report =
+      CtlJson({"bench", "--engine=e", "--render=17x9", "--output=32x18", "--frames=2", "--backend=cpu"});
+  EXPECT_EQ(report.at("engine"), "E");
+  EXPECT_THAT(report.at("stages").dump(), ::testing::AllOf(HasSubstr("stem"), HasSubstr("up0")));
+}
+
 // The benchmark, small. Its times are not judged.
 TEST_F(EnginesTest, SwitchingLosesNoFrameAndLittleQuality) {
   const std::string bench = D4R_BUILD_DIR "/bin/d4r-switch-bench";

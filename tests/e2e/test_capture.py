@@ -65,7 +65,7 @@ def test_a_captured_clip_gives_the_games_pictures(user, engine, awkward):
     assert user.json("upscale", "clip", "-o", "out", "--engine", engine)["frames"] == 2 * ROUND
 
 
-@pytest.mark.parametrize("engine", ["K", "RR"])
+@pytest.mark.parametrize("engine", ["K", "RR", "E"])
 def test_captured_launches_replay_exactly(user, engine):
     dumps = capture_launches(user, engine, "--frames=2")
     assert_undisturbed(user.games[0])

@@ -92,6 +92,12 @@ def test_a_file_reads_the_same_however_it_is_saved(user, content):
     assert user.json("settings", "--game", "C:\\Games\\my game.EXE")["keys"]["Model"] == "K"
 
 
+@pytest.mark.parametrize("model", ["E", "cnn", "DLSS 3", "a", "7"])
+def test_the_convolutional_presets_are_engine_e(user, model):
+    save(user, f"[DLSS]\nModel = {model}")
+    assert user.json("settings")["keys"] == {"Model": "E"}
+
+
 def test_what_has_no_effect_is_warned_of_with_its_line(user):
     lines = ["[DLSS]", "Mo\x1bdel = M", "Threads = 2", "Model = M", "Model = K", "[Overlay]", "A = 1"]
     path = save(user, "\r\n".join([*lines, "[Game a]", "Backend = cpu", "[Env]", "A B = 1"]))
