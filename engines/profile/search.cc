@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "engines/profile/verifier.h"
+#include "kernels/backends/cpu/matrix_tasks.h"
 #include "kernels/device/status.h"
 #include "kernels/instances/instances.h"
 
@@ -180,7 +181,8 @@ class Searcher {
 std::vector<Trial> ListInstances(const DeviceInfo& device, Direction direction, Element element) {
   if (!HasInstances(device)) {
     if (element == Element::kFp8 && reference::ResultOf(direction) != 2) return {};
-    return {{.name = "Cpu<" + device.target + ">", .tile = {128, 128}}};
+    return {
+        {.name = "Cpu<" + device.target + ">", .tile = {cpu::kProductTaskRows, cpu::kProductTaskColumns}}};
   }
   std::vector<Trial> instances;
   int id = 0;

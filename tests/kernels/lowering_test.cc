@@ -145,6 +145,28 @@ TEST_P(Lowering, Gemms) {
 
 INSTANTIATE_TEST_SUITE_P(Host, Lowering, testing::ValuesIn(HostNames()), NameOfDevice);
 
+TEST(CpuProducts, DoNotDependOnTheNumberOfThreads) {
+  constexpr int kRows = 500, kColumns = 140, kInner = 300;
+  std::mt19937 random(5);
+  std::vector<float> values(kRows * kInner);
+  for (float& value : values) value = std::uniform_real_distribution<float>(-1, 1)(random);
+  const auto multiply = [&](int threads) {
+    std::vector<float> result(kRows * kColumns, NAN);
+    const GemmMatrix side = {AddressOf(values.data()), kInner};
+    const auto device = MakeCpuDevice(threads);
+    Check(Check(device->CreateStream())
+              ->Run({GemmProduct({kRows,
+                                  kColumns,
+                                  kInner,
+                                  side,
+                                  side,
+                                  {AddressOf(result.data()), kColumns},
+                                  Element::kF32})}));
+    return result;
+  };
+  EXPECT_TRUE(multiply(1) == multiply(5));
+}
+
 TEST(DirectSums, AreThoseWorkedOutByHand) {
   // Stride 2, dilation 2 and one zero on the left: the outputs read (pad, 2) and (2, 4).
   Convolution convolution;

@@ -130,7 +130,7 @@ class Executor final : public HostExecutor {
   void RunKind(const MaxPoolOp& op) { RunTasks(kernels_.max_pool_row, op, Halved(op.finer_grid).height); }
   void RunKind(const UpOp& op) { RunTasks(kernels_.up_batch, op, Batches(op.grid)); }
 
-  void RunKind(const ProductOp& op) { RunTasks(ProductTask, op, ProductTasks(op)); }
+  void RunKind(const ProductOp& op) { RunTasks(kernels_.product_task, op, ProductTasks(op)); }
   void RunKind(const SumOp& op) { RunTasks(SumTask, op, SumTasks(op)); }
   void RunKind(const TransposeOp& op) { RunTasks(TransposeTask, op, TransposeTasks(op)); }
 

@@ -11,25 +11,15 @@
 #include "kernels/backends/cpu/denoise-inl.h"
 #include "kernels/backends/cpu/fp8_block-inl.h"
 #include "kernels/backends/cpu/front-inl.h"
+#include "kernels/backends/cpu/gathered_product-inl.h"
 #include "kernels/backends/cpu/ingest-inl.h"
 #include "kernels/backends/cpu/swin-inl.h"
 
 namespace d4r::cpu::HWY_NAMESPACE {
-constexpr KernelSet kKernels = {HWY_TARGET,
-                                IngestRow,
-                                AlphaRow,
-                                FrontBatch,
-                                BackBatch,
-                                SwinWindow,
-                                Fp8Square,
-                                Fp8ProbeBatch,
-                                GuidesRow,
-                                EmbedBatch,
-                                LevelRow<AccumulateOp>,
-                                LevelRow<PoolOp>,
-                                LevelRow<FilterOp>,
-                                StemBatch,
-                                MaxPoolRow,
+constexpr KernelSet kKernels = {HWY_TARGET,       IngestRow,          AlphaRow,   GatheredProductTask,
+                                FrontBatch,       BackBatch,          SwinWindow, Fp8Square,
+                                Fp8ProbeBatch,    GuidesRow,          EmbedBatch, LevelRow<AccumulateOp>,
+                                LevelRow<PoolOp>, LevelRow<FilterOp>, StemBatch,  MaxPoolRow,
                                 UpBatch};
 }  // namespace d4r::cpu::HWY_NAMESPACE
 

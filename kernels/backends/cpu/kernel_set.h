@@ -15,6 +15,7 @@ struct KernelSet {
   // Returns whether it replaced a bad value.
   bool (*ingest_row)(const IngestOp& op, int y);
   void (*alpha_row)(const AlphaOp& op, int y);
+  void (*product_task)(const ProductOp& op, int task);
   // A batch is kBatch tokens in reading order.
   void (*front_batch)(const FrontOp& op, int batch);
   void (*back_batch)(const BackOp& op, int batch);

@@ -5,8 +5,10 @@
 
 namespace d4r::cpu {
 
+// Of the result. The task itself is in KernelSet.
+inline constexpr int kProductTaskRows = 192;
+inline constexpr int kProductTaskColumns = 64;
 int ProductTasks(const ProductOp& op);
-void ProductTask(const ProductOp& op, int task);
 
 int SumTasks(const SumOp& op);
 void SumTask(const SumOp& op, int task);
