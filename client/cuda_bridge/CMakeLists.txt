@@ -3,8 +3,17 @@ pkg_check_modules(FATBIN_CODECS REQUIRED IMPORTED_TARGET liblz4 libzstd)
 
 # d4rctl uses it too.
 add_library(d4r_fatbin STATIC fatbin.c)
-target_link_libraries(d4r_fatbin PUBLIC d4r_client_parts PRIVATE PkgConfig::FATBIN_CODECS)
+target_link_libraries(d4r_fatbin PUBLIC d4r_client_parts)
 d4r_enters_games(d4r_fatbin)
+
+# Only the decoders are needed, so archives, where there are any, make a program much smaller.
+find_library(D4R_LZ4_ARCHIVE liblz4.a)
+find_library(D4R_ZSTD_ARCHIVE libzstd.a)
+if(D4R_LZ4_ARCHIVE AND D4R_ZSTD_ARCHIVE)
+  set(is_program "$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>")
+  target_link_libraries(d4r_fatbin INTERFACE "$<${is_program}:${D4R_LZ4_ARCHIVE}>" "$<${is_program}:${D4R_ZSTD_ARCHIVE}>")
+endif()
+target_link_libraries(d4r_fatbin PRIVATE PkgConfig::FATBIN_CODECS)
 
 find_program(D4R_PTX_CLANG NAMES clang-22 clang)
 if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 OR NOT D4R_PTX_CLANG)
