@@ -80,3 +80,8 @@ foreach(name
              D4R_BLOCK_WINDOWS=${windows} D4R_BLOCK_MERGE_FROM=${CMAKE_MATCH_4}
              D4R_BLOCK_EXPAND_TO=${CMAKE_MATCH_5} D4R_BLOCK_PREDICTS=${CMAKE_MATCH_6})
 endforeach()
+
+include("${CMAKE_CURRENT_LIST_DIR}/../instances/instances.cmake")
+foreach(name ${D4R_INSTANCE_KERNELS})
+  d4r_kernel(${name} product ${D4R_INSTANCE_DEFINES_${name}})
+endforeach()
