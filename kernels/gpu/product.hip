@@ -130,6 +130,20 @@ D4R_DEVICE void Sum(Sums& sums, Left& left, Right& right, int first, int end, Sh
   }
 }
 
+D4R_DEVICE void Finish(const ProductOp& op, const ResultRange& block, Sums& sums, Shared& shared) {
+  ResultRows& rows = shared.results[isa::ThreadIndex() / tile::kWaveLanes];
+  D4R_UNROLL for (int m = 0; m < kRowTiles; ++m) {
+    ResultRange wave = block;
+    wave.first_row += tile::FirstRowOfWave<kRowTiles>(tile::GroupInBlock(), m);
+    AddBiasAndRelu(op, wave, sums[m]);
+    if (op.result_element == Element::kF32) {
+      StoreResult<Element::kF32, kLeft != Reading::kScalar>(op, wave, sums[m], rows);
+    } else if constexpr (kElement != Element::kF32) {
+      StoreResult<kElement, kLeft != Reading::kScalar>(op, wave, sums[m], rows);
+    }
+  }
+}
+
 }  // namespace
 
 D4R_EXPORT(tile::LaunchInfo, D4R_LAUNCH) = {kThreads, isa::kLaunchSharedBytes<Shared>, 0, 0, tile::kFamily};
@@ -145,18 +159,7 @@ D4R_KERNEL(D4R_NAME, kThreads, kBlocks)(const ProductOp op) {
   Sums sums = {};
   isa::AwaitPreviousKernel();
   Sum(sums, left, right, first, end, shared);
-
-  ResultRows& rows = shared.results[isa::ThreadIndex() / tile::kWaveLanes];
-  D4R_UNROLL for (int m = 0; m < kRowTiles; ++m) {
-    ResultRange wave = block;
-    wave.first_row += tile::FirstRowOfWave<kRowTiles>(tile::GroupInBlock(), m);
-    AddBiasAndRelu(op, wave, sums[m]);
-    if (op.result_element == Element::kF32) {
-      StoreResult<Element::kF32, kLeft != Reading::kScalar>(op, wave, sums[m], rows);
-    } else if constexpr (kElement != Element::kF32) {
-      StoreResult<kElement, kLeft != Reading::kScalar>(op, wave, sums[m], rows);
-    }
-  }
+  Finish(isa::ReadAgain(op), block, sums, shared);
 }
 
 }  // namespace d4r::gpu

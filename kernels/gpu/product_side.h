@@ -57,15 +57,17 @@ class Side {
   // Through registers: the loads are under way until Put.
   D4R_DEVICE void Fetch(int first) {
     ForEachPiece(first, [&](int place, int value, uint32_t offset, bool present) {
-      held_[place][value] = *reinterpret_cast<const Run*>(ElementAt<kBytes>(start_, present ? offset : 0));
-      present_[place][value] = present;
+      // Choosing the address takes fewer instructions and registers than choosing the words.
+      static constexpr Run kZeros = {};
+      held_[place][value] =
+          *At<const Run>(present ? start_ + uint64_t{kBytes} * offset : reinterpret_cast<DeviceAddress>(&kZeros));
     });
   }
 
   D4R_DEVICE void Put(Panel& panel) const {
     D4R_UNROLL for (int place = 0; place < kPlaces; ++place) {
       D4R_UNROLL for (int value = 0; value < kValues; ++value) {
-        const tile::Piece piece = Staged(held_[place][value], present_[place][value]);
+        const tile::Piece piece = Staged(held_[place][value]);
         if constexpr (kTransposed) {
           D4R_UNROLL for (int e = 0; e < kRun; ++e) {
             panel.template element<Bits<kStagedBytes>>(Value(value) + e, Place(place)) =
@@ -121,10 +123,10 @@ class Side {
     }
   }
 
-  D4R_DEVICE static tile::Piece Staged(const Run& run, bool present) {
+  D4R_DEVICE static tile::Piece Staged(const Run& run) {
     tile::Piece piece;
     D4R_UNROLL for (int i = 0; i < 4; ++i) {
-      const uint32_t word = present ? run.word[i * kBytes / kStagedBytes] : 0;
+      const uint32_t word = run.word[i * kBytes / kStagedBytes];
       piece.word[i] =
           kBytes == kStagedBytes ? word : BitCast<uint32_t>(tile::fp8_detail::DecodePair(word >> i % 2 * 16));
     }
@@ -136,7 +138,6 @@ class Side {
   int inner_end_;
   GatherTerm outer_[kOuters];
   Run held_[kPlaces][kValues];
-  bool present_[kPlaces][kValues];
 };
 
 // Moves single elements, so it takes any matrix, transposed or not.

@@ -17,7 +17,7 @@ namespace d4r::model {
 namespace {
 
 constexpr int kLanes = 32;
-constexpr std::align_val_t kSharedAlignment{128};
+constexpr std::align_val_t kSharedAlignment{1024};
 
 struct Rendezvous {
   int arrived = 0;
