@@ -18,9 +18,9 @@ constexpr int kRowTiles = kRows / (D4R_GROUPS * tile::kGroupRows);
 constexpr int kStep = tile::kStepBytes / BytesOf(kStaged);
 
 // Otherwise steps pass through registers, which also transposes and widens them.
-constexpr bool kCopies = tile::kCopiesAreAsynchronous && kLeft != Reading::kScalar &&
-                         (BytesOf(kElement) == 2 ||
-                          (kElement == Element::kFp8 && !IsTransposed(kLeft) && !IsTransposed(kRight)));
+constexpr bool kCopies =
+    tile::kCopiesAreAsynchronous && kLeft != Reading::kScalar &&
+    (BytesOf(kElement) == 2 || (kElement == Element::kFp8 && !IsTransposed(kLeft) && !IsTransposed(kRight)));
 constexpr int kStages = kCopies ? D4R_STAGES : 1;
 
 struct Stage {

@@ -14,6 +14,11 @@ D4R_DEVICE Bits<kBytes>* ElementAt(DeviceAddress tensor, uint32_t index) {
   return kBytes < 4 ? isa::InPlane<Bits<kBytes>>(tensor, index) : At<Bits<kBytes>>(tensor) + index;
 }
 
+D4R_DEVICE DeviceAddress AddressOfZeros() {
+  static constexpr tile::Piece kZeros = {};
+  return reinterpret_cast<DeviceAddress>(&kZeros);
+}
+
 D4R_INLINE constexpr bool IsTransposed(Reading reading) {
   return reading == Reading::kPlainTransposed || reading == Reading::kGatheredTransposed;
 }
@@ -58,9 +63,7 @@ class Side {
   D4R_DEVICE void Fetch(int first) {
     ForEachPiece(first, [&](int place, int value, uint32_t offset, bool present) {
       // Choosing the address takes fewer instructions and registers than choosing the words.
-      static constexpr Run kZeros = {};
-      held_[place][value] =
-          *At<const Run>(present ? start_ + uint64_t{kBytes} * offset : reinterpret_cast<DeviceAddress>(&kZeros));
+      held_[place][value] = *At<const Run>(present ? start_ + uint64_t{kBytes} * offset : AddressOfZeros());
     });
   }
 
@@ -99,7 +102,9 @@ class Side {
     uint32_t word[kRun * kBytes / 4];
   };
 
-  D4R_DEVICE static int Place(int index) { return isa::ThreadIndex() / kAcross + index * (kThreads / kAcross); }
+  D4R_DEVICE static int Place(int index) {
+    return isa::ThreadIndex() / kAcross + index * (kThreads / kAcross);
+  }
   D4R_DEVICE static int Value(int index) { return (isa::ThreadIndex() % kAcross + index * kAcross) * kRun; }
 
   D4R_DEVICE GatherTerm OfPlace(uint32_t place) const {
@@ -169,14 +174,16 @@ class Side<kElement, Reading::kScalar, kRows, kThreads> {
   D4R_DEVICE void Fetch(int first) { first_ = first; }
 
   D4R_DEVICE void Put(tile::Panel<kRows>& panel) const {
-    D4R_NO_UNROLL for (int k = isa::ThreadIndex() % kAcross; k < tile::kStepBytes / kStagedBytes; k += kAcross) {
+    D4R_NO_UNROLL for (int k = isa::ThreadIndex() % kAcross; k < tile::kStepBytes / kStagedBytes;
+                       k += kAcross) {
       const int index = first_ + k;
       const GatherTerm inner = matrix_.transposed != 0 ? matrix_.OfPlace(index) : matrix_.OfValue(index);
       D4R_UNROLL for (int i = 0; i < kOuters; ++i) {
         const bool present = index < inner_end_ && matrix_.Holds(outer_[i], inner);
         uint32_t bits = *ElementAt<BytesOf(kElement)>(start_, present ? outer_[i].offset + inner.offset : 0);
         if (BytesOf(kElement) != kStagedBytes) bits = BitCast<uint32_t>(tile::fp8_detail::DecodePair(bits));
-        panel.template element<Bits<kStagedBytes>>(Row(i), k) = static_cast<Bits<kStagedBytes>>(present ? bits : 0);
+        panel.template element<Bits<kStagedBytes>>(Row(i), k) =
+            static_cast<Bits<kStagedBytes>>(present ? bits : 0);
       }
     }
   }

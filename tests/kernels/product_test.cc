@@ -19,7 +19,8 @@ class ProductConformance : public ConformanceTest {
     for (const Instance& instance : Instances()) {
       if (instance.element != element || (instance.tile.left == kScalar) != scalar) continue;
       if (!IsBuiltFor(instance, target) || (!info.is_gpu && !instance.in_tests_set)) continue;
-      SCOPED_TRACE(testing::Message() << instance.line << ", direction " << static_cast<int>(instance.direction));
+      SCOPED_TRACE(testing::Message()
+                   << instance.line << ", direction " << static_cast<int>(instance.direction));
       instance.direction == Direction::kGemm ? CompareGemm(instance) : CompareConvolution(instance);
       ++compared;
     }
@@ -70,9 +71,13 @@ class ProductConformance : public ConformanceTest {
     SetIntegers("right", instance.element, (right_transposed ? inner : columns) * right_stride);
     for (const bool split : {false, true}) {
       Compare(instance, rows * (columns + more), split, [&](Addresses& at) {
-        return std::vector{GemmProduct({rows, columns, inner, {at["left"], left_stride, left_transposed},
+        return std::vector{GemmProduct({rows,
+                                        columns,
+                                        inner,
+                                        {at["left"], left_stride, left_transposed},
                                         {at["right"], right_stride, right_transposed},
-                                        {at["result"], columns + more}, instance.element})};
+                                        {at["result"], columns + more},
+                                        instance.element})};
       });
     }
   }
@@ -87,7 +92,10 @@ class ProductConformance : public ConformanceTest {
                          .inputs = scalar ? 3 : 32,
                          .axis = {{{2, 2, 1, 1, 1, 0}, {7, 3, 1, 2, 2, 1}, {11, 2, 2, 1, 0, 1}}},
                          .element = instance.element};
-    if (gpu && !scalar) { shape.outputs = 144; shape.inputs = 80; }
+    if (gpu && !scalar) {
+      shape.outputs = 144;
+      shape.inputs = 80;
+    }
     if (IsPlain(tile.left) && IsPlain(tile.right)) shape.axis = {{{2}, {7}, {11}}};
     int inputs = shape.groups * shape.batch * shape.inputs;
     int outputs = shape.groups * shape.batch * shape.outputs;
@@ -101,12 +109,17 @@ class ProductConformance : public ConformanceTest {
     const bool of_weights = instance.direction == Direction::kBackwardWeight;
     SetIntegers("left", instance.element, forward ? inputs : outputs);
     SetIntegers("right", instance.element, of_weights ? inputs : weights);
-    Compare(instance, forward ? outputs : of_weights ? weights : inputs, of_weights, [&](Addresses& at) {
-      const ConvolutionTensors tensors = forward      ? ConvolutionTensors{at["left"], at["right"], at["result"]}
-                                         : of_weights ? ConvolutionTensors{at["right"], at["result"], at["left"]}
-                                                      : ConvolutionTensors{at["result"], at["right"], at["left"]};
-      return ConvolutionProducts(shape, instance.direction, tensors);
-    });
+    Compare(instance,
+            forward      ? outputs
+            : of_weights ? weights
+                         : inputs,
+            of_weights, [&](Addresses& at) {
+              const ConvolutionTensors tensors =
+                  forward      ? ConvolutionTensors{at["left"], at["right"], at["result"]}
+                  : of_weights ? ConvolutionTensors{at["right"], at["result"], at["left"]}
+                               : ConvolutionTensors{at["result"], at["right"], at["left"]};
+              return ConvolutionProducts(shape, instance.direction, tensors);
+            });
   }
 };
 

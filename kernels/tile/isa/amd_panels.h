@@ -29,7 +29,8 @@ D4R_DEVICE void WmmaBf16(float (&sums)[8], const Half2 (&a)[kPairs], const Half2
   using Operand = Vector<int16_t, 2 * kPairs>;
   auto result = BitCast<Vector<float, 8>>(sums);
 #if defined(__GFX12__)
-  result = __builtin_amdgcn_wmma_f32_16x16x16_bf16_w32_gfx12(BitCast<Operand>(a), BitCast<Operand>(b), result);
+  result =
+      __builtin_amdgcn_wmma_f32_16x16x16_bf16_w32_gfx12(BitCast<Operand>(a), BitCast<Operand>(b), result);
 #else
   result = __builtin_amdgcn_wmma_f32_16x16x16_bf16_w32(BitCast<Operand>(a), BitCast<Operand>(b), result);
 #endif

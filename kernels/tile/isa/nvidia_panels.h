@@ -16,8 +16,8 @@ D4R_DEVICE T& PanelMemory() {
 // Keeps the compiler from working the value out again, inside a loop.
 D4R_DEVICE void Settle(uint32_t& value) { asm("" : "+r"(value)); }
 
-// The kernel's argument. Where its fields are held in registers, those read through the result are loaded from
-// here on, not at the start.
+// The kernel's argument. Where its fields are held in registers, those read through the result are loaded
+// from here on, not at the start.
 template <typename T>
 D4R_DEVICE const T& ReadAgain(const T& argument) {
   return argument;
@@ -39,12 +39,12 @@ D4R_DEVICE void MmaSyncBf16(float* sums, const Half2 (&a)[4], Half2 b0, Half2 b1
 
 #if defined(D4R_TILE_WGMMA)
 
-// Starts to copy 16 bytes into shared memory; unless `present`, zeros, and `from` is not read. `kReread` keeps
-// them in the first-level cache too.
+// Starts to copy 16 bytes into shared memory; unless `present`, zeros, and `from` is not read. `kReread`
+// keeps them in the first-level cache too.
 template <bool kReread>
 D4R_DEVICE void CopyPiece(void* to, DeviceAddress from, bool present) {
-#define D4R_COPY(level)                                                               \
-  asm volatile("{.reg .pred absent; setp.eq.u32 absent, %2, 0; cp.async." level        \
+#define D4R_COPY(level)                                                           \
+  asm volatile("{.reg .pred absent; setp.eq.u32 absent, %2, 0; cp.async." level   \
                ".shared.global [%0], [%1], 16, absent;}" ::"r"(SharedOffset(to)), \
                "l"(from), "r"(present ? 1 : 0))
   if constexpr (kReread) {
@@ -74,19 +74,29 @@ D4R_DEVICE void WgmmaWaitFor() {
 #define D4R_SQUARE(i) D4R_TILE(i), D4R_TILE(i + 1), D4R_TILE(i + 2), D4R_TILE(i + 3)
 #define D4R_SUMS_32 "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15"
 #define D4R_SUMS_64 D4R_SUMS_32 ",%16,%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31"
-#define D4R_SUMS_128 D4R_SUMS_64 ",%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47" ",%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63"
-#define D4R_SUMS_192 D4R_SUMS_128 ",%64,%65,%66,%67,%68,%69,%70,%71,%72,%73,%74,%75,%76,%77,%78,%79" ",%80,%81,%82,%83,%84,%85,%86,%87,%88,%89,%90,%91,%92,%93,%94,%95"
-#define D4R_SUMS_256 D4R_SUMS_192 ",%96,%97,%98,%99,%100,%101,%102,%103,%104,%105,%106,%107,%108,%109,%110,%111" ",%112,%113,%114,%115,%116,%117,%118,%119,%120,%121,%122,%123,%124,%125,%126,%127"
-#define D4R_START(columns, shape, rest, ...) \
+#define D4R_SUMS_128                                                     \
+  D4R_SUMS_64                                                            \
+      ",%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47" \
+      ",%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63"
+#define D4R_SUMS_192                                                     \
+  D4R_SUMS_128                                                           \
+      ",%64,%65,%66,%67,%68,%69,%70,%71,%72,%73,%74,%75,%76,%77,%78,%79" \
+      ",%80,%81,%82,%83,%84,%85,%86,%87,%88,%89,%90,%91,%92,%93,%94,%95"
+#define D4R_SUMS_256                                                                 \
+  D4R_SUMS_192                                                                       \
+      ",%96,%97,%98,%99,%100,%101,%102,%103,%104,%105,%106,%107,%108,%109,%110,%111" \
+      ",%112,%113,%114,%115,%116,%117,%118,%119,%120,%121,%122,%123,%124,%125,%126,%127"
+#define D4R_START(columns, shape, rest, ...)                                                             \
   asm volatile("wgmma.mma_async.sync.aligned.m64n" #columns shape " {" D4R_SUMS_##columns "}, " rest ";" \
-               : __VA_ARGS__ : "l"(a), "l"(b), "n"(kTransposeA ? 1 : 0), "n"(kTransposeB ? 1 : 0))
-#define D4R_WGMMA(columns, descriptors, transposes, ...) \
-  if constexpr (kColumns == columns && kElement == Element::kF16) { \
-    D4R_START(columns, "k16.f32.f16.f16", descriptors ", 1, 1, 1, " transposes, __VA_ARGS__); \
-  } else if constexpr (kColumns == columns && kElement == Element::kBf16) { \
+               : __VA_ARGS__                                                                             \
+               : "l"(a), "l"(b), "n"(kTransposeA ? 1 : 0), "n"(kTransposeB ? 1 : 0))
+#define D4R_WGMMA(columns, descriptors, transposes, ...)                                        \
+  if constexpr (kColumns == columns && kElement == Element::kF16) {                             \
+    D4R_START(columns, "k16.f32.f16.f16", descriptors ", 1, 1, 1, " transposes, __VA_ARGS__);   \
+  } else if constexpr (kColumns == columns && kElement == Element::kBf16) {                     \
     D4R_START(columns, "k16.f32.bf16.bf16", descriptors ", 1, 1, 1, " transposes, __VA_ARGS__); \
-  } else if constexpr (kColumns == columns) { \
-    D4R_START(columns, "k32.f32.e4m3.e4m3", descriptors ", 1, 1, 1", __VA_ARGS__); \
+  } else if constexpr (kColumns == columns) {                                                   \
+    D4R_START(columns, "k32.f32.e4m3.e4m3", descriptors ", 1, 1, 1", __VA_ARGS__);              \
   }
 
 // sums += a b, over 32 bytes of the sum, with both sides in shared memory.

@@ -26,7 +26,8 @@ D4R_DEVICE void AddPanelProduct(Sums<kColumns> (&sums)[kRowTiles], const Panel<k
       D4R_UNROLL for (int i = 0; i < 2 * kRowTiles; ++i) {
         const int m = i % kRowTiles;
         const int k = i / kRowTiles * 2;
-        const Half2 rows[4] = {upper[m].pair[k], lower[m].pair[k], upper[m].pair[k + 1], lower[m].pair[k + 1]};
+        const Half2 rows[4] = {upper[m].pair[k], lower[m].pair[k], upper[m].pair[k + 1],
+                               lower[m].pair[k + 1]};
         float* four = &sums[m].tile[n / 2][n % 2 * 4];
         if constexpr (kElement == Element::kBf16) {
           isa::MmaSyncBf16(four, rows, columns.pair[k], columns.pair[k + 1]);
@@ -82,7 +83,8 @@ D4R_DEVICE void AddPanelProduct(Sums<kColumns> (&sums)[kRowTiles], const Panel<k
       [&](int pair) {
         Rows rows;
         D4R_UNROLL for (int m = 0; m < kRowTiles; ++m) {
-          rows.tile[m] = LoadOperand(left, FirstRowOfWave<kRowTiles>(group, m) / kWaveRows, pair, Lane() % 16);
+          rows.tile[m] =
+              LoadOperand(left, FirstRowOfWave<kRowTiles>(group, m) / kWaveRows, pair, Lane() % 16);
         }
         return rows;
       },

@@ -17,7 +17,8 @@ D4R_DEVICE uint64_t Describe(uint32_t start) {
 
 }  // namespace panel_detail
 
-template <Element kElement, bool kLeftTransposed, bool kRightTransposed, int kRowTiles, int kColumns, int kRows>
+template <Element kElement, bool kLeftTransposed, bool kRightTransposed, int kRowTiles, int kColumns,
+          int kRows>
 D4R_DEVICE void StartPanelProduct(Sums<kColumns> (&sums)[kRowTiles], const Panel<kRows>& left,
                                   const Panel<kColumns>& right, int group) {
   using panel_detail::Describe;

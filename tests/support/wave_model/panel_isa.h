@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "kernels/ops/product_op.h"
@@ -23,13 +24,16 @@ const T& ReadAgain(const T& argument) {
   return argument;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 
-inline uint32_t PackBf16(float low, float high) { return FloatToBf16(low) | uint32_t{FloatToBf16(high)} << 16; }
+inline uint32_t PackBf16(float low, float high) {
+  return FloatToBf16(low) | uint32_t{FloatToBf16(high)} << 16;
+}
 
 // The halves' instructions stand in, so tests keep bf16 values within a half's range.
 template <int kPairs>
 struct AsHalves {
   explicit AsHalves(const Half2* bits) {
-    for (int i = 0; i < kPairs; ++i) pair[i] = Pack(Bf16ToFloat(bits[i].half[0]), Bf16ToFloat(bits[i].half[1]));
+    for (int i = 0; i < kPairs; ++i)
+      pair[i] = Pack(Bf16ToFloat(bits[i].half[0]), Bf16ToFloat(bits[i].half[1]));
   }
   Half2 pair[kPairs];
 };
@@ -59,8 +63,8 @@ class Batches {
   }
 
  private:
-  std::vector<std::function<void()>> open_;
-  std::deque<std::vector<std::function<void()>>> committed_;
+  std::vector<std::function<void()> > open_;
+  std::deque<std::vector<std::function<void()> > > committed_;
 };
 
 struct Unfinished {
@@ -76,7 +80,8 @@ struct Unfinished {
 template <bool kReread>
 [[gnu::noinline]] void CopyPiece(void* to, DeviceAddress from, bool present) {
   std::memset(to, 0xff, 16);
-  OfThisThread().copies.Add([=] { present ? std::memcpy(to, At<const void>(from), 16) : std::memset(to, 0, 16); });
+  OfThisThread().copies.Add(
+      [=] { present ? std::memcpy(to, At<const void>(from), 16) : std::memset(to, 0, 16); });
 }
 inline void CommitCopies() { OfThisThread().copies.Commit(); }
 template <int kUnfinishedBatches>
@@ -95,8 +100,9 @@ void WgmmaWaitFor() {
 inline float SharedOperand(d4r::Element element, bool transposed, uint64_t descriptor, int row, int k) {
   if (descriptor >> 62 != 1) std::abort();
   const auto field = [&](int first_bit) { return 16 * (descriptor >> first_bit & 0x3fff); };
-  const uint64_t address = field(0) + (transposed ? row / 64 * field(16) + k / 8 * field(32) + k % 8 * 128 + row % 64 * 2
-                                                  : row / 8 * field(32) + row % 8 * 128 + k * BytesOf(element));
+  const uint64_t address =
+      field(0) + (transposed ? row / 64 * field(16) + k / 8 * field(32) + k % 8 * 128 + row % 64 * 2
+                             : row / 8 * field(32) + row % 8 * 128 + k * BytesOf(element));
   return LoadElement(element, AddressOf(model::SharedBytes()) + (address ^ (address >> 7 & 7) << 4), 0);
 }
 
