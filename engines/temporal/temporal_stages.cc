@@ -46,12 +46,12 @@ bool TemporalStages::Restart(const ViewDesc& view) {
   }
   view_ = view;
   has_history_ = false;
-  previous_jitter_ = {0, 0};
   return true;
 }
 
 void TemporalStages::RunInputs(StageRunner& runner, std::string_view engine, const Frame& frame) {
   reset_ = frame.reset || !has_history_;
+  if (reset_) previous_jitter_ = {0, 0};
   engine_changed_ = std::exchange(last_engine_, engine) != engine && !reset_;
   const bool pre_exposure_usable = std::isnormal(frame.pre_exposure) && frame.pre_exposure > 0;
   runner.Run(ExposureOp{.color = frame.color,
