@@ -9,6 +9,7 @@
 #include "daemon/server/catalog.h"
 #include "daemon/server/limits.h"
 #include "daemon/server/socket_dir.h"
+#include "daemon/server/versions.h"
 
 namespace d4r {
 
@@ -21,6 +22,7 @@ struct DaemonOptions {
   Limits limits;
   std::string gpu_pinned_by;  // the setting that forbids following a game to its GPU, if any
   LiveSettings* settings = nullptr;
+  VersionRange versions;  // tests pose as another release
 };
 
 // Called at the start with no address, and with a game's whenever the daemon moves to that game's GPU.

@@ -58,7 +58,7 @@ absl::Status Stopping() { return absl::UnavailableError("d4rd is stopping"); }
 
 void Service::GetStatus(const v1::GetStatusRequest& /*request*/, v1::GetStatusReply& reply, Done done) {
   const Catalog& catalog = context_.catalog;
-  Describe(VersionRange(), *reply.mutable_version());
+  Describe(context_.versions, *reply.mutable_version());
   reply.set_pid(getpid());
   reply.set_uptime_seconds(std::chrono::duration<double>(Clock::now() - start_).count());
   Describe(catalog.device->info(), *reply.mutable_device());
@@ -98,7 +98,7 @@ void Service::Hello(const v1::HelloRequest& request, v1::HelloReply& reply, Done
   const v1::Version& version = request.version();
   const VersionRange client = {Printable(version.release(), kMaxNameBytes), version.oldest_protocol(),
                                version.protocol()};
-  const auto protocol = AgreeOnProtocol(client, VersionRange());
+  const auto protocol = AgreeOnProtocol(client, context_.versions);
   if (!protocol.ok()) return done(protocol.status());
   const auto session = context_.sessions.Find(request.token());
   if (!session.ok()) return done(session.status());
@@ -107,7 +107,7 @@ void Service::Hello(const v1::HelloRequest& request, v1::HelloReply& reply, Done
     return done(std::move(admitted));
 
   (*session)->Greet(Printable(request.name(), kMaxClientNameBytes));
-  Describe(VersionRange(), *reply.mutable_version());
+  Describe(context_.versions, *reply.mutable_version());
   reply.set_protocol(*protocol);
   Describe(context_.catalog.device->info(), *reply.mutable_device());
   done(absl::OkStatus());

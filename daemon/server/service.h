@@ -11,6 +11,7 @@
 #include "daemon/server/session_table.h"
 #include "daemon/server/tool_service.h"
 #include "daemon/server/turns.h"
+#include "daemon/server/versions.h"
 
 namespace d4r {
 
@@ -51,6 +52,7 @@ class Service {
     GpuPolicy& gpus;
     std::function<void()> on_move;  // must stop the daemon, so that it can start on the GPU that is wanted
     ModuleService& modules;
+    VersionRange versions;
   };
   // Called exactly once, on the loop's thread. The request and the reply must last until then.
   using Done = absl::AnyInvocable<void(absl::Status)>;

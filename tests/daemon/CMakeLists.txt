@@ -26,4 +26,5 @@ target_compile_definitions(module_test PRIVATE
   D4RD_PATH="$<TARGET_FILE:d4rd>" TEST_MODULE_PATH="$<TARGET_FILE:test_module>")
 add_dependencies(module_test d4rd test_module)
 
-target_sources(daemon_test PRIVATE limits_test.cc)
+target_sources(daemon_test PRIVATE limits_test.cc real_engines_test.cc)
+target_link_libraries(daemon_test PRIVATE d4r_engines d4r_moving_scene)

@@ -32,6 +32,14 @@ int64_t CountWakeUps(pid_t pid) {
   return count;
 }
 
+bool FallsAsleep(pid_t pid) {
+  return Eventually([&] {
+    const int64_t before = CountWakeUps(pid);
+    std::this_thread::sleep_for(std::chrono::milliseconds(1200));
+    return CountWakeUps(pid) == before;
+  });
+}
+
 // Of one thread. The daemon's loop runs on its first.
 std::chrono::nanoseconds BusyTime(pid_t thread) {
   int64_t nanoseconds = 0;
@@ -242,11 +250,13 @@ TEST_F(LifecycleTest, AnIdleDaemonDoesNotWake) {
   daemon_.Start();
   ASSERT_EQ(Scene(client_).Run(), D4R_OK);
   std::this_thread::sleep_for(std::chrono::milliseconds(400));
-  EXPECT_TRUE(Eventually([&] {
-    const int64_t before = CountWakeUps(daemon_.pid());
-    std::this_thread::sleep_for(std::chrono::milliseconds(1200));
-    return CountWakeUps(daemon_.pid()) == before;
-  }));
+  EXPECT_TRUE(FallsAsleep(daemon_.pid()));
+}
+
+TEST_F(LifecycleTest, TheRealDaemonAndItsThreadsSleepToo) {
+  daemon_.StartCommand({D4RD_PATH, "--backend=cpu", "--threads=3"});
+  ASSERT_EQ(Scene(client_).Run(), D4R_OK);
+  EXPECT_TRUE(FallsAsleep(daemon_.pid()));
 }
 
 TEST_F(LifecycleTest, WaitingForAFrameSpinsOnNeitherSide) {

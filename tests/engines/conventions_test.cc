@@ -45,7 +45,21 @@ TEST_P(Conventions, MotionAtOutputSize) {
     }
     scene.motion = large;
   };
-  EXPECT_GT(Psnr(Play(enlarge, desc), Play()), SamePicture());
+  const Picture plain = Play();
+  EXPECT_GT(Psnr(Play(enlarge, desc), plain), SamePicture());
+
+  desc.motion_jittered = true;
+  std::array<float, 2> before = {};
+  const Edit also_jittered_and_in_ndc = [&](int index, SceneFrame& scene, Frame& settings) {
+    enlarge(index, scene, settings);
+    settings.motion_scale = {kOutput.width / 2.F, kOutput.height / -2.F};
+    for (Float4& motion : scene.motion) {
+      motion = {(motion.x + 2 * (before[0] - scene.jitter[0])) / settings.motion_scale[0],
+                (motion.y + 2 * (before[1] - scene.jitter[1])) / settings.motion_scale[1]};
+    }
+    before = scene.jitter;
+  };
+  EXPECT_GT(Psnr(Play(also_jittered_and_in_ndc, desc), plain), SamePicture());
 }
 
 TEST_P(Conventions, DepthEitherWayRound) {
@@ -63,6 +77,24 @@ TEST_P(Conventions, FloatFormatsAtAnyPitch) {
   for (const PixelFormat format : {kRgba16F, kR11G11B10F, kRgb9E5}) {
     const Picture picture = Play({}, kView, {format, kRg16F, kR24UnormX8, format, 4});
     EXPECT_NEAR(LastFramePsnr(picture), LastFramePsnr(plain), 0.2) << static_cast<int>(format);
+  }
+}
+
+TEST_P(Conventions, NoFormatMindsAnOddPitch) {
+  const std::array colors = {kRgba16F, kRgba32F, kR11G11B10F, kRgb10A2, kRgba8, kBgra8, kRgb9E5};
+  const std::array depths = {kR16F, kR16Unorm, kR24UnormX8, kR32F};
+  for (size_t i = 0; i < colors.size(); ++i) {
+    const auto play = [&](int padding) {
+      const ViewDesc desc = {
+          .output = {27, 14}, .max_render = {15, 9}, .depth_inverted = true, .alpha = true};
+      ViewRunner runner =
+          MakeRunner(desc, {colors[i], i % 2 == 0 ? kRg16F : kRg32F, depths[i % depths.size()],
+                            colors[(i + 3) % colors.size()], padding});
+      runner.Run(MovingScene{desc.output}.Render(desc.max_render, 0));
+      return runner.Run(MovingScene{desc.output}.Render(desc.max_render, 1));
+    };
+    const Picture tight = play(0);
+    for (const int padding : {1, 6}) EXPECT_TRUE(SameBits(play(padding), tight)) << i << ", " << padding;
   }
 }
 
@@ -116,6 +148,29 @@ TEST_P(Conventions, UnusableExposureIsMeasured) {
   EXPECT_NEAR(LastFramePsnr(stated), LastFramePsnr(measured), 1);
 }
 
+TEST_P(Conventions, AnExposureImageIsUsedOrMeasuredAndABadOneCounted) {
+  const SceneFrame frame = scene_.Render(kRender, 0);
+  const Picture measured = MakeRunner().Run(frame);
+  for (const float exposure : {0.F, NAN, INFINITY, 65504.F, -1.F}) {
+    ViewRunner runner = MakeRunner();
+    EXPECT_TRUE(SameBits(runner.Run(frame, {}, {.exposure = {{exposure}}}), measured)) << exposure;
+    EXPECT_EQ(runner.view().repaired_frames(), exposure == 0 || exposure == 65504 ? 0U : 1U) << exposure;
+  }
+  EXPECT_TRUE(
+      SameBits(MakeRunner().Run(frame, {}, {.exposure = {{3}}}), MakeRunner().Run(frame, {.exposure = 3})));
+}
+
+TEST_P(Conventions, TheLightMayJumpAThousandfold) {
+  const double fresh = LastFramePsnr(
+      Play([](int index, SceneFrame&, Frame& settings) { settings.reset = index == kFrames - 4; }));
+  for (const float factor : {1e-3F, 1e3F}) {
+    const Picture picture = Play([&](int index, SceneFrame& scene, Frame&) {
+      if (index >= kFrames - 4) scene.color = Scaled(scene.color, factor);
+    });
+    EXPECT_GT(LastFramePsnr(Scaled(picture, 1 / factor)), fresh - 1) << factor;
+  }
+}
+
 TEST_P(Conventions, VeryBrightAndVeryDarkScenesKeepScaleAndQuality) {
   const Picture plain = Play();
   for (const float factor : {1e-3F, 1e3F, 1e-9F}) {
@@ -127,11 +182,15 @@ TEST_P(Conventions, VeryBrightAndVeryDarkScenesKeepScaleAndQuality) {
 
 TEST_P(Conventions, PreExposureMayJump) {
   const auto factor = [](int index) { return std::array{1.F, 300.F, 0.01F}[index % 3]; };
-  const Picture picture = Play([&](int index, SceneFrame& scene, Frame& settings) {
-    scene.color = Scaled(scene.color, factor(index));
-    settings.pre_exposure = factor(index);
-  });
-  EXPECT_GT(Psnr(Scaled(picture, 1 / factor(kFrames - 1)), Play()), SamePicture());
+  ViewRunner steady = MakeRunner();
+  ViewRunner jumping = MakeRunner();
+  for (int index = 0; index < kFrames; ++index) {
+    SceneFrame frame = scene_.Render(kRender, index);
+    const Picture expected = steady.Run(frame);
+    frame.color = Scaled(frame.color, factor(index));
+    const Picture picture = jumping.Run(frame, {.pre_exposure = factor(index)});
+    EXPECT_GT(Psnr(Scaled(picture, 1 / factor(index)), expected), SamePicture()) << "frame " << index;
+  }
 }
 
 TEST_P(Conventions, ExposureMayJump) {

@@ -73,6 +73,38 @@ TEST_P(Denoising, BadGuidesDoBriefDamage) {
   }
 }
 
+TEST_P(Denoising, BadReflectionGuidesDoLocalAndBriefDamage) {
+  const Frame settings = {.guides = {.world_to_view = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1},
+                                     .view_to_clip = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 0, 0, 0.1F, 0}}};
+  constexpr int kBadFrame = 3;
+  constexpr int kPlace = 4 * kRender.width + 50;
+  for (const auto plane : {&OptionalPlanes::specular_motion, &OptionalPlanes::specular_hit_distance}) {
+    std::array<Picture, kBadFrame + 5> clean;
+    for (const float value : {0.F, NAN, INFINITY, 65504.F, -3.F}) {
+      ViewRunner runner = MakeRunner();
+      for (int index = 0; index < std::ssize(clean); ++index) {
+        SceneFrame frame = Noisy(index);
+        for (int i = kPlace; i < kPlace + 3; ++i) {  // only a mirror's are read
+          frame.diffuse_albedo[i] = {};
+          frame.specular_albedo[i] = {0.9F, 0.9F, 0.9F};
+          frame.normals[i].w = 0;
+        }
+        OptionalPlanes more;
+        more.*plane =
+            plane == &OptionalPlanes::specular_motion ? frame.motion : Picture(frame.depth.size(), {2});
+        if (index == kBadFrame && value != 0) {
+          std::fill_n((more.*plane).begin() + kPlace, 3, Float4{value, value});
+        }
+        const Picture picture = runner.Run(frame, settings, more);
+        if (value == 0) clean[index] = picture;
+        ASSERT_TRUE(FiniteAndNotNegative(picture)) << value << ", frame " << index;
+        EXPECT_GT(Psnr(picture, clean[index]), 40) << value << ", frame " << index;
+      }
+      EXPECT_TRUE(std::isfinite(value) || runner.view().repaired_frames() == 1) << value;
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(RR, Denoising, testing::ValuesIn(BackendNames()), NameOfDevice);
 
 // The camera has stepped right and up, in front of a mirror 2 away that shows something 6 behind it.

@@ -2,6 +2,8 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <numeric>
+#include <random>
 
 #include "kernels/backends/open_device.h"
 #include "kernels/reference/reference.h"
@@ -27,6 +29,27 @@ TEST_P(Frames, FlatGreyStaysFlatAtAnySize) {
       for (const Float4& p : runner.Run(frame)) {
         ASSERT_NEAR(p.x, 0.5, 1e-3) << output.width << "x" << output.height << ", frame " << index;
         ASSERT_NEAR(p.z, 0.5, 1e-3);
+      }
+    }
+  }
+}
+
+TEST_P(Frames, EveryPixelIsWrittenAtRandomSizesAndRatios) {
+  std::mt19937 random(8);
+  const auto between = [&](int least, int most) {
+    return std::uniform_int_distribution(least, most)(random);
+  };
+  for (int trial = 0; trial < 30; ++trial) {
+    const Extent render = {between(1, 24), between(1, 24)};
+    const Extent output = {between(render.width, 3 * render.width),
+                           between(render.height, 3 * render.height)};
+    ViewRunner runner = MakeRunner({.output = output, .max_render = render, .alpha = true});
+    for (int index = 0; index < 2; ++index) {
+      SceneFrame frame = MovingScene{output}.Render(render, index);
+      std::ranges::fill(frame.color, Float4{0.18F, 0.18F, 0.18F, 0.18F});
+      std::ranges::fill(frame.diffuse_albedo, Float4{0.3F, 0.3F, 0.3F, 1});
+      for (const Float4& p : runner.Run(frame)) {
+        for (const float value : {p.x, p.y, p.z, p.w}) ASSERT_NEAR(value, 0.18, 1e-3) << "trial " << trial;
       }
     }
   }
@@ -97,6 +120,20 @@ TEST_P(Frames, AResetIsExactlyANewView) {
   EXPECT_TRUE(SameBits(after_reset, MakeRunner().Run(next)));
 }
 
+TEST_P(Frames, AResetRunsTheUsualOpsAndForgetsAlphaJitterAndExposure) {
+  ViewDesc desc = kView;
+  desc.alpha = desc.motion_jittered = true;
+  ViewRunner runner = MakeRunner(desc);
+  for (int index = 0; index < 3; ++index) runner.Run(scene_.Render(kRender, index), {.exposure = 1.2F});
+  const std::vector<size_t> usual = runner.ops();
+  ViewRunner fresh = MakeRunner(desc);
+  for (int index = 0; index < 2; ++index) {
+    const SceneFrame next = MovingScene{kOutput, 1, 1}.Render(kRender, 7 + index);
+    EXPECT_TRUE(SameBits(runner.Run(next, {.reset = index == 0}), fresh.Run(next))) << index;
+    EXPECT_EQ(runner.ops(), usual);
+  }
+}
+
 TEST_P(Frames, AnUnannouncedCutIsGoneInThreeFrames) {
   const auto cut = [&](bool announced) {
     return LastFramePsnr(Play([&](int index, SceneFrame& scene, Frame& settings) {
@@ -136,6 +173,22 @@ TEST_P(Frames, BadValuesDoLocalAndBriefDamage) {
       const bool illegal = !std::isfinite(bad) || (bad < 0 && plane != &SceneFrame::motion);
       EXPECT_EQ(runner.view().repaired_frames(), illegal ? 1U : 0U);
     }
+  }
+}
+
+TEST_P(Frames, BadAlphaIsGoneInFourFrames) {
+  ViewDesc desc = kView;
+  desc.alpha = true;
+  const Picture clean = Play({}, desc);
+  for (const float bad : {NAN, INFINITY, 65504.F, -3.F}) {
+    const Picture picture = Play(
+        [&](int index, SceneFrame& scene, Frame& /*settings*/) {
+          for (int i = 0; index == kFrames - 5 && i < 9; ++i)
+            scene.color[(4 + i / 3) * kRender.width + 50 + i % 3].w = bad;
+        },
+        desc);
+    ASSERT_TRUE(FiniteAndNotNegative(picture)) << bad;
+    for (size_t i = 0; i < picture.size(); ++i) ASSERT_NEAR(picture[i].w, clean[i].w, 0.01) << bad;
   }
 }
 
@@ -203,6 +256,21 @@ TEST_P(Frames, AStillCameraConvergesAndStaysThere) {
   EXPECT_GT(Psnr(pictures[999], reference), Psnr(pictures[487], reference) - 0.1) << "drift";
   EXPECT_NEAR(mean_green(pictures[999]) / mean_green(reference), 1, 0.02);
   EXPECT_GT(Psnr(pictures[999], pictures[998]), 45) << "shimmer";
+  const auto worst_error = [&](const Picture& picture) {
+    float worst = 0;
+    for (size_t i = 0; i < picture.size(); ++i) {
+      worst = std::max(worst,
+                       std::abs(picture[i].y / (1 + picture[i].y) - reference[i].y / (1 + reference[i].y)));
+    }
+    return worst;
+  };
+  EXPECT_LT(worst_error(pictures[999]), worst_error(pictures[103]) + 0.02) << "ringing";
+  for (const auto channel : {&Float4::x, &Float4::z}) {
+    const auto mean = [&](const Picture& picture) {
+      return std::transform_reduce(picture.begin(), picture.end(), 0.0, std::plus(), std::mem_fn(channel));
+    };
+    EXPECT_NEAR(mean(pictures[999]) / mean(pictures[103]), 1, 0.005) << "drift in hue";
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(K, Frames, testing::ValuesIn(BackendNames()), NameOfDevice);

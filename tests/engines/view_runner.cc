@@ -2,10 +2,26 @@
 
 #include <cmath>
 
+#include "engines/plan/forwarding_stream.h"
 #include "kernels/backends/open_device.h"
 #include "kernels/device/transfer.h"
+#include "kernels/ops/op.h"
 
 namespace d4r::test {
+namespace {
+
+struct ListingStream : ForwardingStream {
+  using ForwardingStream::ForwardingStream;
+
+  absl::Status Run(const Op& op) override {
+    ops.push_back(op.kind.index());
+    return inner().Run(op);
+  }
+
+  std::vector<size_t> ops;
+};
+
+}  // namespace
 
 ViewRunner::ViewRunner(Device& device, Engine& engine, const ViewDesc& desc, Formats formats)
     : device_(device),
@@ -14,7 +30,7 @@ ViewRunner::ViewRunner(Device& device, Engine& engine, const ViewDesc& desc, For
       view_(Check(engine.CreateView(desc))),
       stream_(Check(device.CreateStream())) {}
 
-Picture ViewRunner::Run(const SceneFrame& scene, Frame settings) {
+Picture ViewRunner::Run(const SceneFrame& scene, Frame settings, const OptionalPlanes& more) {
   std::vector<std::unique_ptr<Buffer>> buffers;
   const auto upload = [&](const HostImage& image) {
     return image.At(buffers.emplace_back(Check(Upload(device_, *stream_, image.bytes)))->address());
@@ -30,11 +46,16 @@ Picture ViewRunner::Run(const SceneFrame& scene, Frame settings) {
   upload_guide(scene.diffuse_albedo, settings.guides.diffuse_albedo);
   upload_guide(scene.specular_albedo, settings.guides.specular_albedo);
   upload_guide(scene.normals, settings.guides.normals);
+  upload_guide(more.specular_motion, settings.guides.specular_motion);
+  upload_guide(more.specular_hit_distance, settings.guides.specular_hit_distance);
+  if (!more.exposure.empty()) settings.exposure_image = upload({more.exposure, {1, 1}, PixelFormat::kR32F});
   settings.guides.roughness_in_normals = true;
   settings.output = upload(output);
   settings.render = scene.render;
   settings.jitter = scene.jitter;
-  Check(view_->Enqueue(*stream_, settings));
+  ListingStream listing(*stream_);
+  Check(view_->Enqueue(listing, settings));
+  ops_ = std::move(listing.ops);
   output.bytes = Check(Download<uint8_t>(device_, *stream_, *buffers.back()));
   return output.Pixels();
 }

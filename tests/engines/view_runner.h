@@ -22,15 +22,25 @@ struct Formats {
   int padding = 0;  // bytes after each row; they hold NaN
 };
 
+// Images that a game may add. Each is left out if empty.
+struct OptionalPlanes {
+  Picture exposure;  // one pixel
+  Picture specular_motion;
+  Picture specular_hit_distance;
+};
+
 class ViewRunner {
  public:
   ViewRunner(Device& device, Engine& engine, const ViewDesc& desc, Formats formats = {});
 
   // `settings` supplies all of the Frame but its size, its jitter and the images that the scene has.
-  Picture Run(const SceneFrame& scene, Frame settings = {});
+  Picture Run(const SceneFrame& scene, Frame settings = {}, const OptionalPlanes& more = {});
 
   // Replaces the view with a successor of `engine`.
   void SwitchTo(Engine& engine) { view_ = Check(engine.CreateView(desc_, view_.get())); }
+
+  // Which ops the latest frame ran, by their place in Op.
+  const std::vector<size_t>& ops() const { return ops_; }
 
   const EngineView& view() const { return *view_; }
 
@@ -40,6 +50,7 @@ class ViewRunner {
   Formats formats_;
   std::unique_ptr<EngineView> view_;
   std::unique_ptr<Stream> stream_;
+  std::vector<size_t> ops_;
 };
 
 // As clips are scored: over RGB, after (x / (1 + x))^(1 / 2.2).

@@ -23,6 +23,8 @@ ABSL_FLAG(size_t, buffers, d4r::Limits().buffers, "");
 ABSL_FLAG(uint64_t, buffer_bytes, d4r::Limits().buffer_bytes, "");
 ABSL_FLAG(size_t, control_connections, d4r::Limits().control_connections, "");
 ABSL_FLAG(size_t, open_calls, d4r::Limits().open_calls, "");
+ABSL_FLAG(uint32_t, oldest_protocol, D4R_OLDEST_PROTOCOL, "");
+ABSL_FLAG(uint32_t, protocol, D4R_PROTOCOL, "");
 ABSL_FLAG(int, control_linger_ms, 200, "");
 ABSL_FLAG(int, ready_timeout_ms, 60000, "");
 
@@ -63,7 +65,11 @@ absl::Status Serve() {
                          .buffer_bytes = absl::GetFlag(FLAGS_buffer_bytes),
                          .ready_timeout = std::chrono::milliseconds(absl::GetFlag(FLAGS_ready_timeout_ms)),
                          .control_linger = std::chrono::milliseconds(absl::GetFlag(FLAGS_control_linger_ms))};
-  return RunDaemon(*sockets, OpenFakes, {.metrics_address = absl::GetFlag(FLAGS_metrics), .limits = limits});
+  return RunDaemon(*sockets, OpenFakes,
+                   {.metrics_address = absl::GetFlag(FLAGS_metrics),
+                    .limits = limits,
+                    .versions = {.oldest = absl::GetFlag(FLAGS_oldest_protocol),
+                                 .newest = absl::GetFlag(FLAGS_protocol)}});
 }
 
 }  // namespace

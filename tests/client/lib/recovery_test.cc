@@ -81,6 +81,20 @@ TEST(RecoveryTest, AKillMidFrameGivesAScaledFrameAndTheNextDaemonGetsEverything)
   EXPECT_STREQ(info.pci_address, "0000:03:00.0");
 }
 
+TEST(RecoveryTest, ADaemonOfAnotherVersionServesOrNamesTheSideToUpdate) {
+  DaemonProcess daemon;
+  daemon.Start({"--oldest_protocol=98", "--protocol=99"});
+  const TestClient client(daemon);
+  EXPECT_EQ(d4r_client_connect(client.get()), D4R_ERROR_VERSION);
+  Scene scene(client);
+  ExpectScaled(scene, scene.Run(), D4R_ERROR_VERSION);
+  EXPECT_THAT(client.error(),
+              testing::ContainsRegex("libd4r .* protocol 1.* d4rd .* 98 to 99; update libd4r"));
+  daemon.Kill();
+  daemon.Start({"--protocol=99"});
+  ExpectFreshStart(scene);
+}
+
 TEST(RecoveryTest, ADeathIsNoticedBeforeTheSocketCloses) {
   DaemonProcess daemon;
   daemon.Start();
