@@ -109,7 +109,7 @@ class Wave:
         self._set_scalar(operands[0], result)
         if re.fullmatch(r"(add|sub)\w*_u32", name):
             self._scalars["scc"] = apply(_carry, [result])
-        elif re.match(r"add|sub|min|max", name) and not _KEEPS_SCC.match(name):
+        elif re.match(r"add|sub|min|max|lshl\d_add", name) and not _KEEPS_SCC.match(name):
             self._scalars["scc"] = None
         elif not _KEEPS_SCC.match(name):
             self._scalars["scc"] = apply(lambda value: int(value != 0), [self.scalar(operands[0])])
