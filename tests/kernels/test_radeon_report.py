@@ -27,7 +27,7 @@ PROBE = """
 #include "kernels/tile/tile.h"
 using namespace d4r;
 using namespace d4r::tile;
-struct Arguments { DeviceAddress data; int count; };
+struct Arguments { DeviceAddress data; int count; uint8_t first_byte, second_byte; };
 D4R_EXPORT(LaunchInfo, probe_launch) = {128, 0, 0, 512, kFamily};
 D4R_KERNEL(probe, 128, 1)(const Arguments op) {
   float* const data = At<float>(op.data) + isa::ThreadIndex();
@@ -61,15 +61,14 @@ def compile_probe(tmp_path):
 
 
 def run_as_finest_block(code, count=100, items=1, plane_bytes=0):
-    arguments = struct.pack("<Qi4x", 1 << 32, count)
+    arguments = struct.pack("<QiBB2x", 1 << 32, count, 3, 9)
     return trace_launch(Launch("K", "enc0", "probe", items, arguments, plane_bytes), code)
 
 
 def failures_of(code):
     traced = run_as_finest_block(code)
-    return "\n".join(
-        [*checks.check_code(code), *checks.check_lanes(traced), *checks.check_finest_block(traced)]
-    )
+    of_trace = (checks.check_lanes, checks.check_products, checks.check_finest_block)
+    return "\n".join([*checks.check_code(code), *(line for check in of_trace for line in check(traced))])
 
 
 def test_the_build_reaches_every_figure(report):
@@ -96,6 +95,22 @@ def test_every_product_of_a_swin_block_is_executed_as_wmma(report):
         assert traced.counts.wmma == products_per_token // (16 * 16), traced.code.name
 
 
+def test_every_product_of_es_own_kernels_is_executed_as_wmma(report):
+    # A row of the stem takes 16 places of level 0 and 4 of level 1.
+    products_per_row = {
+        "stem": 16 * 144 * 32 + 4 * 32 * 64,
+        "up4": 256 * (256 + 128),
+        "up3": 128 * (128 + 128),
+        "up2": 128 * (128 + 64),
+        "up1": 64 * (64 + 32),
+        "up0": 32 * 32,
+    }
+    stages = [t for t in report.tiny if t.launch.engine == "E" and t.launch.stage in products_per_row]
+    assert {traced.launch.stage for traced in stages} == products_per_row.keys()
+    for traced in stages:
+        assert traced.counts.wmma == products_per_row[traced.launch.stage] // (16 * 16), traced.code.name
+
+
 @both_generations
 def test_a_sound_kernel_passes_and_its_loop_counts_by_its_trips(compile_probe, target):
     code = compile_probe(target, PRODUCTS)
@@ -109,6 +124,13 @@ def test_trips_follow_lanes_and_division(compile_probe, target):
     loop = "D4R_NO_UNROLL for (int i = Lane(); i < 1000 / op.count; i += 32) multiply();"
     counts = run_as_finest_block(compile_probe(target, loop), count=10).counts
     assert (counts.wmma, counts.masked_wmma, counts.guesses) == (4, 1, 0)
+
+
+@both_generations
+def test_trips_follow_an_argument_of_one_byte(compile_probe, target):
+    loop = "D4R_NO_UNROLL for (int i = 0; i < op.second_byte; ++i) multiply();"
+    counts = run_as_finest_block(compile_probe(target, loop)).counts
+    assert (counts.wmma, counts.guesses) == (9, 0)
 
 
 @both_generations
@@ -135,6 +157,7 @@ MISSES = {
     "v_dot": "*data = __builtin_amdgcn_fdot2(rows.tile[0][0].pair, rows.tile[0][1].pair, 0, false);"
     + PRODUCTS,
     "lanes switched off": "if (Lane() < 7) multiply();",
+    "reaches none": "if (op.count == 5) multiply();",
     "not exact": "if (*At<int>(op.data) != 0) multiply();",
     "fits 2 waves": "auto& big = isa::SharedMemory<volatile float[15000]>(); big[op.count] = 1;" + PRODUCTS,
 }

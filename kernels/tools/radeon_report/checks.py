@@ -27,6 +27,11 @@ def check_lanes(traced: TracedLaunch) -> Iterator[str]:
         yield f"{traced.code.name} for {traced.code.target} runs v_wmma with lanes switched off"
 
 
+def check_products(traced: TracedLaunch) -> Iterator[str]:
+    if traced.code.count("v_wmma") and not traced.counts.wmma:
+        yield f"the trace of {traced.code.name} for {traced.code.target} reaches none of its v_wmma"
+
+
 def check_finest_block(traced: TracedLaunch) -> Iterator[str]:
     code = traced.code
     if (traced.launch.engine, traced.launch.stage) not in FINEST_BLOCKS:

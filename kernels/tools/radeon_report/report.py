@@ -22,6 +22,7 @@ class Report:
         found = itertools.chain(
             *map(checks.check_code, self.objects),
             *map(checks.check_lanes, self.full_size + self.tiny),
+            *map(checks.check_products, self.full_size),
             *map(checks.check_finest_block, self.full_size),
         )
         return list(dict.fromkeys(found))

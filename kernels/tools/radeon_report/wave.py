@@ -77,13 +77,24 @@ class Wave:
         )
         narrow = re.match(r"s_load_[iu](\d+)", text)
         size = int(narrow[1]) // 8 if narrow else 4 * len(registers(target))
-        if start is not None and 0 <= start < len(self._arguments):
-            self._set_scalar(target, int.from_bytes(self._arguments[start : start + size], "little"))
-        else:
-            self._set_scalar(target, None)
+        self._set_scalar(target, self._argument(start, size))
 
     def load_vectors(self, text: str) -> None:
-        self._set_vector(parse(text)[1][0], None)
+        """Only arguments are known. RDNA4's compiler reads the narrow ones by vector loads."""
+        name, operands, _ = parse(text)
+        lanes = None
+        if narrow := re.fullmatch(r"global_load_(?:d16_)?[ub](8|16)", name):
+            extra = int(text.partition("offset:")[2].partition(" ")[0] or "0", 0)
+            base, offsets = self.scalar(operands[2]), self._vector(operands[1])
+            if base is not None and offsets is not None:
+                starts = (apply(lambda a: a + base + extra - ARGUMENTS_ADDRESS, [lane]) for lane in offsets)
+                lanes = [self._argument(start, int(narrow[1]) // 8) for start in starts]
+        self._set_vector(operands[0], lanes)
+
+    def _argument(self, start: int | None, size: int) -> int | None:
+        if start is None or not 0 <= start < len(self._arguments):
+            return None
+        return int.from_bytes(self._arguments[start : start + size], "little")
 
     def run_scalar(self, text: str) -> None:
         name, operands, _ = parse(text)
