@@ -11,6 +11,7 @@ add_subdirectory(cache)
 add_subdirectory(gate)
 add_subdirectory(capture)
 add_subdirectory(replay)
+add_subdirectory(profile)
 
 add_executable(d4rd main.cc)
 target_link_libraries(d4rd PRIVATE d4r_gate absl::flags absl::flags_parse)

@@ -17,6 +17,7 @@
 namespace d4r {
 
 class TemporalStages;
+class TileSource;
 
 // One stream of frames: its history and scratch memory. Must not outlive its engine.
 class EngineView {
@@ -50,6 +51,8 @@ class Engine {
   // the next frame, and either may be destroyed first.
   virtual absl::StatusOr<std::unique_ptr<EngineView>> CreateView(const ViewDesc& desc,
                                                                  const EngineView* predecessor = nullptr) = 0;
+  // For later views, in place of the default tiles. An engine that runs no ProductOp never asks it.
+  virtual void TakeTilesFrom(const std::shared_ptr<const TileSource>& /*tiles*/) {}
   // Of the weights.
   virtual size_t device_bytes() const = 0;
 };

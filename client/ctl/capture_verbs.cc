@@ -8,6 +8,7 @@
 #include "client/ctl/control.h"
 #include "client/ctl/game.h"
 #include "client/ctl/json_output.h"
+#include "client/ctl/profiler.h"
 #include "client/ctl/spool.h"
 #include "client/ctl/verbs.h"
 #include "nlohmann/json.hpp"
@@ -100,7 +101,7 @@ absl::StatusOr<v1::WarmRequest> MakeWarmRequest(const Arguments& arguments) {
   return request;
 }
 
-void PrintPlans(const v1::WarmReply& reply, bool is_private, bool json) {
+void PrintPlans(const v1::WarmReply& reply, bool is_private, bool tuned, bool json) {
   Json plans = Json::array();
   std::vector<std::vector<std::string>> rows = {
       {"Engine", "Output", "Render up to", "Memory", "State", "Views served"}};
@@ -118,8 +119,12 @@ void PrintPlans(const v1::WarmReply& reply, bool is_private, bool json) {
                     plan.ready() ? "ready" : "in use", absl::StrCat(plan.hits())});
   }
   if (json)
-    return PrintJson({{"private_daemon", is_private}, {"self_test", reply.self_test()}, {"plans", plans}});
+    return PrintJson({{"private_daemon", is_private},
+                      {"self_test", reply.self_test()},
+                      {"tuned", tuned},
+                      {"plans", plans}});
   Print(absl::StrCat("Self-test: ", reply.self_test(), ".\n",
+                     tuned ? "Engine E is tuned for this size.\n" : "",
                      plans.empty() ? "No plan is kept.\n" : FormatTable(rows)));
 }
 
@@ -129,16 +134,23 @@ absl::Status RunWarm(const Arguments& arguments) {
   if (!request.has_output()) {
     D4R_TRY_ASSIGN(const std::string socket_dir, DefaultSocketDir());
     D4R_TRY(Warm(socket_dir, request, reply));
-    PrintPlans(reply, /*is_private=*/false, arguments.Has("json"));
+    PrintPlans(reply, /*is_private=*/false, /*tuned=*/false, arguments.Has("json"));
     return absl::OkStatus();
   }
   D4R_TRY_ASSIGN(Daemon daemon, Daemon::FindOrStart(arguments.Get("backend", "auto")));
+  // First, since a plan's view takes its tiles as it is made.
+  bool tuned = false;
+  if (daemon.device().is_gpu && !arguments.Has("no-tune")) {
+    const absl::Status status = TuneEngines(daemon.device(), arguments.Get("output"));
+    tuned = status.ok();
+    if (!tuned) Note(absl::StrCat("warning: engine E is not fully tuned: ", status.message()));
+  }
   D4R_TRY(daemon.Explain(Warm(daemon.socket_dir(), request, reply)));
   if (daemon.is_private()) {
     Note("only the caches on disk were filled; plans need a running d4rd");
     reply.clear_plans();
   }
-  PrintPlans(reply, daemon.is_private(), arguments.Has("json"));
+  PrintPlans(reply, daemon.is_private(), tuned, arguments.Has("json"));
   return absl::OkStatus();
 }
 
@@ -166,6 +178,7 @@ Verb WarmVerb() {
            {"render", "WxH", "for renders up to this size (default: two thirds of the output)"},
            kEngineOption,
            {"alpha", nullptr, "for a game that upscales alpha"},
+           {"no-tune", nullptr, "do not look for engine E's fastest kernels on this GPU"},
            {"clear", nullptr, "first free every plan"},
            kBackendOption},
           RunWarm};

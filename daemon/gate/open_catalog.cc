@@ -3,6 +3,7 @@
 #include <set>
 
 #include "absl/strings/str_join.h"
+#include "daemon/cache/tuning.h"
 #include "daemon/gate/module_gate.h"
 #include "daemon/loop/log.h"
 #include "kernels/device/status.h"
@@ -44,6 +45,9 @@ absl::StatusOr<Catalog> Load(OpenedDevice opened, const CatalogOptions& options)
   } else {
     gate.emplace(options.gate, device);
   }
+  const auto tuning = device.is_gpu ? std::make_shared<Tuning>(Cache(options.gate.cache_dir), device,
+                                                               options.gate.data_dir / "kernels")
+                                    : nullptr;
   for (const EngineInfo& info : ListEngines()) {
     const Verdict verdict = gate ? gate->Recall(info) : Verdict();
     if (gate) catalog.verdicts_recalled.push_back(verdict.recalled);
@@ -54,6 +58,7 @@ absl::StatusOr<Catalog> Load(OpenedDevice opened, const CatalogOptions& options)
     }
     D4R_ASSIGN_OR_RETURN(auto engine,
                          LoadEngine(info.name, *catalog.device, options.gate.data_dir / "weights"));
+    engine->TakeTilesFrom(tuning);
     catalog.engines.push_back({info, std::move(engine)});
   }
   if (gate)

@@ -22,7 +22,8 @@ class NetworkView : public EngineView {
   NetworkView(const PackedWeights& weights, std::shared_ptr<TemporalStages> temporal)
       : temporal_(std::move(temporal)), stage_names_(temporal_->InputStageNames()), weights_(weights) {}
 
-  virtual absl::Status Allocate(Device& device) { return arena_.Commit(device); }
+  // `tiles` may be null.
+  virtual absl::Status Allocate(Device& device, const TileSource* /*tiles*/) { return arena_.Commit(device); }
 
   std::span<const std::string> stage_names() const final { return stage_names_; }
   size_t device_bytes() const final { return temporal_->device_bytes() + arena_.bytes(); }
@@ -67,9 +68,11 @@ class NetworkEngine final : public Engine {
     D4R_ASSIGN_OR_RETURN(auto temporal, TemporalStages::CreateOrShare(
                                             device_, desc, predecessor ? predecessor->temporal() : nullptr));
     auto view = std::make_unique<View>(weights_, std::move(temporal));
-    D4R_RETURN_IF_ERROR(view->Allocate(device_));
+    D4R_RETURN_IF_ERROR(view->Allocate(device_, tiles_.get()));
     return view;
   }
+
+  void TakeTilesFrom(const std::shared_ptr<const TileSource>& tiles) override { tiles_ = tiles; }
 
   size_t device_bytes() const override {
     size_t bytes = 0;
@@ -80,6 +83,7 @@ class NetworkEngine final : public Engine {
  private:
   Device& device_;
   PackedWeights weights_;
+  std::shared_ptr<const TileSource> tiles_;
 };
 
 }  // namespace d4r

@@ -7,8 +7,11 @@ target_link_libraries(d4r_profile PUBLIC d4r_device d4r_reference
 # These only read and print.
 set_source_files_properties(command.cc grammar.cc report.cc PROPERTIES COMPILE_OPTIONS -Os)
 
-add_executable(d4r-profile main.cc)
-target_link_libraries(d4r-profile PRIVATE d4r_profile)
+# Otherwise daemon/profile makes the program.
+if(D4R_KERNELS_ONLY)
+  add_executable(d4r-profile main.cc)
+  target_link_libraries(d4r-profile PRIVATE d4r_profile)
+endif()
 
 file(GLOB shape_files CONFIGURE_DEPENDS shapes/*.txt)
 foreach(shape_file ${shape_files})

@@ -54,7 +54,7 @@ class Command {
       const std::string name = word->substr(0, word->find('='));
       if (among(*word, {"--help", "-h", "--json", "--list-instances", "--whole"})) {
         options_[name];
-      } else if (among(name, {"--backend", "--gpu", "--instance", "--sweep", "--type"})) {
+      } else if (among(name, {"--backend", "--gpu", "--instance", "--sweep", "--tune", "--type"})) {
         const std::string value = name != *word             ? word->substr(name.size() + 1)
                                   : word + 1 != words.end() ? *++word
                                                             : "";
@@ -65,7 +65,9 @@ class Command {
       }
     }
     if (Has("--type")) job_words_.push_back("--type=" + options_["--type"]);
-    search_ = {.list_only = Has("--list-instances"), .quick = Has("--sweep"), .verify_whole = Has("--whole")};
+    search_ = {.list_only = Has("--list-instances"),
+               .quick = Has("--sweep") || Has("--tune"),
+               .verify_whole = Has("--whole")};
     if (Has("--instance") &&
         (!absl::SimpleAtoi(options_["--instance"], &search_.instance.emplace()) || search_.instance < 0)) {
       return absl::InvalidArgumentError("--instance takes an id that --list-instances gives");
@@ -74,6 +76,10 @@ class Command {
   }
 
   absl::StatusOr<std::vector<Job>> ReadJobs() {
+    if (Has("--tune")) {
+      if (job_words_.empty() && !Has("--sweep")) return TuningJobs(options_["--tune"]);
+      return absl::InvalidArgumentError("--tune has its own problems, so it takes no op and no --sweep");
+    }
     if (Has("--sweep")) {
       const std::string& name = options_["--sweep"];
       const std::filesystem::path shipped = DefaultDataDir() / "shapes" / (name + ".txt");

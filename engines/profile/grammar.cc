@@ -11,7 +11,10 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "engines/networks/e/layers.h"
+#include "engines/temporal/frame.h"
 #include "kernels/device/status.h"
+#include "kernels/ops/cnn_ops.h"
 
 namespace d4r::profile {
 namespace {
@@ -324,6 +327,33 @@ absl::StatusOr<std::vector<Job>> ReadSweep(const std::filesystem::path& file, co
     jobs.push_back(*std::move(job));
   }
   if (jobs.empty()) return Invalid(file.string(), " holds no shape");
+  return jobs;
+}
+
+absl::StatusOr<std::vector<Job>> TuningJobs(const std::string& output) {
+  const Words sides = absl::StrSplit(output, absl::ByAnyChar("xX"));
+  const auto read = [&](int i, int& side) {
+    return absl::SimpleAtoi(sides[i], &side) && side > 0 && side <= kMaxOutputSide;
+  };
+  Extent size;
+  if (sides.size() != 2 || !read(0, size.width) || !read(1, size.height)) {
+    return Invalid("--tune must be WIDTHxHEIGHT with sides from 1 to ", kMaxOutputSide, ", not ",
+                   Quoted(output));
+  }
+  std::vector<Job> jobs;
+  for (const e::Layer& layer : e::kLayers) {
+    Extent grid = MakeSampling(size, size, 0, 0).tokens;
+    for (int level = 0; level < layer.level; ++level) grid = Halved(grid);
+    const Convolution convolution = ConvolutionOf(layer, grid);
+    std::string shape = absl::StrCat("2 1 1 ", convolution.outputs, " ", convolution.inputs);
+    using Axis = ConvolutionAxis;
+    for (const auto field :
+         {&Axis::filter, &Axis::input, &Axis::stride, &Axis::dilation, &Axis::left_pad, &Axis::right_pad}) {
+      absl::StrAppend(&shape, " ", convolution.axis[1].*field, " ", convolution.axis[2].*field);
+    }
+    D4R_ASSIGN_OR_RETURN(jobs.emplace_back(), ParseLine(Split(shape + " --bias --relu"), {}));
+    jobs.back().label = absl::StrCat("E ", layer.stage);
+  }
   return jobs;
 }
 

@@ -18,6 +18,9 @@ absl::StatusOr<Job> ParseJob(const Words& words);
 // A line is a whole job, or a shape that completes `head`: a job without its shape, an op alone, or nothing.
 absl::StatusOr<std::vector<Job>> ReadSweep(const std::filesystem::path& file, const Words& head);
 
+// The engines' products at an output size, which is WxH.
+absl::StatusOr<std::vector<Job>> TuningJobs(const std::string& output);
+
 // Every op with its arguments, a line each.
 std::string DescribeGrammar();
 

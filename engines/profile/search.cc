@@ -17,6 +17,7 @@ constexpr int64_t kMostWorkspaceFloats = 1 << 28;  // where the counts are ours 
 constexpr int64_t kMostLogged = 1 << 16;
 // Counts of runs that nobody asked for are cut to fit this.
 constexpr double kPatienceMilliseconds = 2000;
+constexpr double kQuickPatienceMilliseconds = 100;
 
 bool HasInstances(const DeviceInfo& device) { return device.backend != "cpu"; }
 
@@ -100,8 +101,9 @@ class Searcher {
     return absl::OkStatus();
   }
 
-  static int Affordable(const Trial& trial, int runs) {
-    return static_cast<int>(std::clamp<double>(kPatienceMilliseconds / trial.milliseconds, 1, runs));
+  int Affordable(const Trial& trial, int runs) const {
+    const double patience = options_.quick ? kQuickPatienceMilliseconds : kPatienceMilliseconds;
+    return static_cast<int>(std::clamp<double>(patience / trial.milliseconds, 1, runs));
   }
 
   absl::Status Try(Trial& trial, const std::optional<Verifier>& verifier) {
@@ -125,8 +127,8 @@ class Searcher {
       trial.dropped = trial.milliseconds > limit;
       if (!Passed(trial)) continue;
       const int usual = static_cast<int>(std::clamp(2 / trial.milliseconds, 10.0, 50.0));
-      D4R_RETURN_IF_ERROR(
-          Time(trial, job_.warm_ups.value_or(1), job_.runs.value_or(Affordable(trial, usual))));
+      const int runs = job_.runs.value_or(Affordable(trial, usual));
+      if (runs > 1) D4R_RETURN_IF_ERROR(Time(trial, job_.warm_ups.value_or(1), runs));
     }
     return absl::OkStatus();
   }

@@ -28,3 +28,6 @@ add_dependencies(module_test d4rd test_module)
 
 target_sources(daemon_test PRIVATE limits_test.cc real_engines_test.cc)
 target_link_libraries(daemon_test PRIVATE d4r_engines d4r_moving_scene)
+
+target_sources(gate_test PRIVATE tuning_test.cc)
+target_link_libraries(gate_test PRIVATE d4r_cpu d4r_instances d4r_profile d4r_tuning)

@@ -260,7 +260,7 @@ def test_a_plan_outlives_its_clients_and_changes_no_picture(user, backend):
 
     user.start_daemon(backend)
     cold, _ = play()
-    (plan,) = user.json("warm", "--output=34x22")["plans"]
+    (plan,) = user.json("warm", "--output=34x22", "--no-tune")["plans"]
     assert plan["max_render"] == [23, 15]
     for hits in (1, 2):
         assert play() == (cold, [(False, hits)])
@@ -297,7 +297,7 @@ def test_plans_give_way_to_a_view(user):
     user.env["D4R_FAKE_HIP_MEMORY"] = str(user.json("status")["memory_in_use_bytes"])
     user.close()
     user.start_daemon("hip")
-    assert user.json("warm", "--output=8x8")["plans"]
+    assert user.json("warm", "--output=8x8", "--no-tune")["plans"]
     user.game()
     assert user.json("warm")["plans"] == []
 

@@ -1,5 +1,6 @@
 """d4rctl profile on the CPU. tests/engines/profile_test.cc has the search among instances."""
 
+import hashlib
 import json
 import math
 import re
@@ -161,9 +162,7 @@ def test_shapes_complete_the_command_line(user):
     )
     assert [each["op"] for each in sweep(user, [SMALL, "4 4 4 -1 -1 -1"])] == ["grouped_conv_fwd", "gemm"]
     (user.folder / "sweep.txt").write_text(f"{SMALL}\n\n2 1 x")
-    assert "sweep.txt:3: gemm takes a whole number from 1" in profile(
-        user, "--sweep sweep.txt", 1
-    )
+    assert "sweep.txt:3: gemm takes a whole number from 1" in profile(user, "--sweep sweep.txt", 1)
 
 
 def test_the_shipped_shapes_are_valid():
@@ -205,3 +204,28 @@ def test_the_benchmark_pairs_every_shape_with_a_peer(user):
     for result in sweeps.values():
         (problem,) = result["problems"]
         assert math.isclose(result["geometric_mean"], problem["peer_ms"] / problem["best"]["ms"])
+
+
+def digest(text):
+    """As daemon/cache/digest.h makes it."""
+    return hashlib.sha256(hashlib.sha256(text.encode()).hexdigest().encode()).hexdigest()
+
+
+@pytest.mark.skipif(not any(BUILD.glob("kernels/gfx1201/product_*")), reason="built without gfx1201")
+def test_engine_e_launches_the_winners_that_warm_has_found(user):
+    user.start_daemon("hip")
+    assert user.json("warm", "--output=34x22")["tuned"]
+    (entry,) = (user.folder / "cache/d4r").glob("tuning-*")
+    header, *lines = entry.read_text().splitlines()
+    assert len(lines) == 5
+
+    # Which instance wins here is chance, so they all become one that is never the default.
+    kernel = "product_f16_s_s_64x64_g1_s2"
+    value = "".join(f"{line.split()[0]} {kernel}\n" for line in lines)
+    entry.write_text(f"{header.rpartition(' ')[0]} {digest(value)}\n{value}")
+    game = user.game("E").start()
+    user.run("capture", "-o", "dumps", "--launches", "--wait=120", "--layer=product")
+    game.pause()
+    assert not game.failures
+    manifests = [file.read_text() for file in (user.folder / "dumps").glob("*/manifest.txt")]
+    assert [f"kernel {kernel}\n" in text for text in manifests] == [True] * 5

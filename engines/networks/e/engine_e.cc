@@ -4,28 +4,16 @@
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
+#include "engines/networks/e/layers.h"
 #include "engines/networks/network_engine.h"
+#include "engines/plan/tile_source.h"
 #include "kernels/instances/instances.h"
 
 namespace d4r {
 namespace {
 
-// A layer that runs as a ProductOp.
-struct Layer {
-  size_t weight_bytes() const { return sizeof(uint16_t) * side * side * inputs * outputs; }
-
-  const char* stage;
-  const char* tensor;
-  int level, side, inputs, outputs;
-};
-
-constexpr std::array<Layer, 5> kLayers = {{
-    {"down2", "down2.first", 2, 3, 64, 128},
-    {"down3", "down3.first", 3, 3, 128, 128},
-    {"down4", "down4.first", 4, 3, 128, 256},
-    {"mid0", "mid.first", 5, 1, 256, 512},
-    {"mid1", "mid.second", 5, 1, 512, 256},
-}};
+using e::kLayers;
+using e::Layer;
 
 // By level.
 constexpr std::array<UpShape, 5> kUps = {
@@ -48,18 +36,12 @@ std::vector<std::byte> PackLayer(const Layer& layer, const Linear& values) {
   return packed;
 }
 
-ProductOp MakeProduct(const Layer& layer, Extent grid, const ConvolutionTensors& tensors) {
-  const auto axis = [&](int size) {
-    return ConvolutionAxis{
-        .input = size, .filter = layer.side, .left_pad = layer.side / 2, .right_pad = layer.side / 2};
-  };
-  const Convolution convolution = {.outputs = layer.outputs,
-                                   .inputs = layer.inputs,
-                                   .axis = {ConvolutionAxis(), axis(grid.height), axis(grid.width)}};
-  ProductOp product = ConvolutionProducts(convolution, Direction::kForward, tensors).front();
+ProductOp MakeProduct(const Layer& layer, Extent grid, const ConvolutionTensors& tensors,
+                      const TileSource* tiles) {
+  ProductOp product = ConvolutionProducts(ConvolutionOf(layer, grid), Direction::kForward, tensors).front();
   product.bias = tensors.weights + layer.weight_bytes();
   product.relu = 1;
-  product.tile = DefaultTile(product);
+  product.tile = tiles != nullptr ? tiles->Choose(product) : DefaultTile(product);
   return product;
 }
 
@@ -81,10 +63,10 @@ class ViewE final : public NetworkView {
     }
   }
 
-  absl::Status Allocate(Device& device) override {
-    D4R_RETURN_IF_ERROR(NetworkView::Allocate(device));
+  absl::Status Allocate(Device& device, const TileSource* tiles) override {
+    D4R_RETURN_IF_ERROR(NetworkView::Allocate(device, tiles));
     stage_names_.emplace_back("front");
-    PlanBody();
+    PlanBody(tiles);
     stage_names_.emplace_back("back");
     return absl::OkStatus();
   }
@@ -108,7 +90,7 @@ class ViewE final : public NetworkView {
   };
 
   // No frame changes these ops.
-  void PlanBody() {
+  void PlanBody(const TileSource* tiles) {
     const auto add = [&](std::string stage, const Op& op) {
       stage_names_.push_back(std::move(stage));
       body_.push_back(op);
@@ -120,7 +102,7 @@ class ViewE final : public NetworkView {
       const Level& level = levels_[layer.level];
       ConvolutionTensors tensors = {level.narrow, block_weights(kFirstLayer + i), level.skip};
       if (i + 1 == kLayers.size()) std::swap(tensors.input, tensors.output);
-      add(layer.stage, {MakeProduct(layer, level.grid, tensors)});
+      add(layer.stage, {MakeProduct(layer, level.grid, tensors, tiles)});
       if (layer.level == kBottom) continue;
       add(absl::StrCat("pool", layer.level + 1),
           {MaxPoolOp{level.skip, levels_[layer.level + 1].narrow, level.grid, layer.outputs}});
