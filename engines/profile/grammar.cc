@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
@@ -83,7 +84,12 @@ class Reader {
   }
 
   bool Switch(const std::string& name) { return Number(name, 0, 1) == 1; }
-  bool Accept(const char* word) { return HasMore() && words_[next_] == word && ++next_ != 0; }
+  bool Accept(const char* word) {
+    if (!HasMore() || words_[next_] != word) return false;
+    ++next_;
+    return true;
+  }
+
   bool HasMore() const { return next_ < words_.size(); }
 
   void Refuse(const char* argument, int number, const char* name) {
@@ -243,11 +249,10 @@ void ReadOlderJob(Reader& reader, Job& job) {
 }
 
 Words TakeOptions(Words& words) {
-  const auto options =
-      std::ranges::stable_partition(words, [](const std::string& word) { return !word.starts_with("--"); });
-  Words taken(options.begin(), options.end());
-  words.erase(options.begin(), options.end());
-  return taken;
+  Words options;
+  for (const std::string& word : std::exchange(words, {}))
+    (word.starts_with("--") ? options : words).push_back(word);
+  return options;
 }
 
 absl::Status ApplyOption(const std::string& option, Job& job) {

@@ -79,7 +79,7 @@ def replayed_milliseconds(run: Callable[[], object], runs: int, stream: torch.cu
             run()
         graph.capture_end()
         graph.replay()
-        marks = [torch.cuda.Event(enable_timing=True) for _ in range(4)]
+        marks = [torch.cuda.Event(enable_timing=True) for _ in range(4)]  # type: ignore[no-untyped-call]
         marks[0].record()
         for mark in marks[1:]:
             graph.replay()
@@ -182,7 +182,8 @@ def main() -> int:
     results = {name: sweep(name, arguments) for name in arguments.only}
     start = time.perf_counter()
     torch.backends.cudnn.benchmark = True
-    stream = torch.cuda.Stream() if arguments.backend == "cuda" and not arguments.no_peers else None
+    on_gpu = arguments.backend == "cuda" and not arguments.no_peers
+    stream = torch.cuda.Stream() if on_gpu else None  # type: ignore[no-untyped-call]
     try:
         for result in results.values():
             for problem in [] if arguments.no_peers else result["problems"]:
@@ -193,7 +194,8 @@ def main() -> int:
             result["geometric_mean"] = statistics.geometric_mean(ratios) if ratios and all(ratios) else None
             print_faults(name, result)
         if arguments.json:
-            about = {"torch": torch.__version__, "cudnn": torch.backends.cudnn.version()}
+            cudnn = torch.backends.cudnn.version()  # type: ignore[no-untyped-call]
+            about = {"torch": torch.__version__, "cudnn": cudnn}
             arguments.json.write_text(json.dumps({**about, "sweeps": results}))
         for shapes in dict.fromkeys(SWEEPS[name][0] for name in results):
             print_table({name: result for name, result in results.items() if SWEEPS[name][0] == shapes})

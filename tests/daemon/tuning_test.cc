@@ -69,8 +69,8 @@ TEST_F(TuningTest, AnUnknownKernelIsIgnored) {
 }
 
 TEST_F(TuningTest, TheOldestWinnersGo) {
-  std::vector<ProductOp> winners;
-  for (size_t i = 0; i < Tuning::kMaxWinners; ++i) winners.push_back(WithScalarTile(Layer(10 + i)));
+  std::vector<ProductOp> winners(Tuning::kMaxWinners);
+  for (size_t i = 0; i < winners.size(); ++i) winners[i] = WithScalarTile(Layer(10 + i));
   Open().Keep(winners);
   Open().Keep({{WithScalarTile(Layer(9))}});
   EXPECT_TRUE(IsTuned(Layer(9)));

@@ -1,3 +1,4 @@
+#include "kernels/instances/instances.h"
 #include "tests/kernels/conformance.h"
 
 namespace d4r::test {
@@ -38,6 +39,21 @@ TEST_P(TensorConformance, Transposes) {
     SCOPED_TRACE(op.rows);
     ExpectSameBytes("to");
     EXPECT_EQ(OnDevice<uint8_t>("to", op.rows * op.element_bytes), bytes[op.element_bytes]);
+  }
+}
+
+TEST_P(TensorConformance, AProductWithoutAFittingTileIsAnErrorExceptOnTheCpu) {
+  const auto memory = Check(device_->AllocateHost(1024));
+  const GemmMatrix side = {memory->address(), 8};
+  ProductOp op = GemmProduct({8, 8, 8, side, side, {memory->address() + 512, 8}});
+  const ProductTile aligned = {64, 64, 1, 4, Reading::kGathered, Reading::kPlain};
+  ASSERT_TRUE(Supports(aligned, op));
+  op.left.address += 2;
+  const auto stream = Check(device_->CreateStream());
+  for (const ProductTile& tile : {ProductTile(), aligned}) {
+    op.tile = tile;
+    EXPECT_EQ(stream->Run({op}).code(),
+              device_->info().backend == "cpu" ? absl::StatusCode::kOk : absl::StatusCode::kInvalidArgument);
   }
 }
 

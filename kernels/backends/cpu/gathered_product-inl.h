@@ -43,8 +43,8 @@ HWY_INLINE void WidenRun(Element element, DeviceAddress tensor, size_t index, in
 }
 
 // to[place * pitch + value]. Neither range is longer than kProductTaskRows.
-HWY_NOINLINE void GatherBlock(const Gather& side, Element element, int group, Range places, Range values,
-                              float* to, int pitch) {
+inline HWY_NOINLINE void GatherBlock(const Gather& side, Element element, int group, Range places,
+                                     Range values, float* to, int pitch) {
   // The channels of one tap.
   struct Run {
     GatherTerm term;
@@ -72,8 +72,8 @@ HWY_NOINLINE void GatherBlock(const Gather& side, Element element, int group, Ra
 }
 
 // to[value * pitch + place].
-HWY_NOINLINE void GatherTurned(const Gather& side, Element element, int group, Range places, Range values,
-                               float* to, int pitch) {
+inline HWY_NOINLINE void GatherTurned(const Gather& side, Element element, int group, Range places,
+                                      Range values, float* to, int pitch) {
   constexpr int kBand = 32;
   float band[kBand][kProductTaskRows];
   for (int first = 0; first < places.count; first += kBand) {
@@ -119,7 +119,7 @@ HWY_INLINE void MultiplyStrip(ProductBlocks& blocks, int row, int column, int in
   }
 }
 
-HWY_NOINLINE void MultiplyBlocks(ProductBlocks& blocks, int rows, int columns, int inner) {
+inline HWY_NOINLINE void MultiplyBlocks(ProductBlocks& blocks, int rows, int columns, int inner) {
   for (int row = 0; row < rows; row += kStripRows) {
     for (int column = 0; column < columns; column += kStripVectors * kLanes)
       MultiplyStrip(blocks, row, column, inner);
