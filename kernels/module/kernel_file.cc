@@ -19,12 +19,12 @@ struct Kind {
 };
 
 constexpr Kind kKinds[] = {
-    {"fp8_c", sizeof(Fp8BlockOp)}, {"swin_c", sizeof(SwinOp)},         {"exposure", sizeof(ExposureOp)},
-    {"ingest", sizeof(IngestOp)},  {"alpha", sizeof(AlphaOp)},         {"front", sizeof(FrontOp)},
-    {"warp", sizeof(FrontOp)},     {"back", sizeof(BackOp)},           {"guides", sizeof(GuidesOp)},
-    {"embed", sizeof(EmbedOp)},    {"pool", sizeof(PoolOp)},           {"accumulate", sizeof(AccumulateOp)},
-    {"filter", sizeof(FilterOp)},  {"stem", sizeof(StemOp)},           {"max_pool", sizeof(MaxPoolOp)},
-    {"up_c", sizeof(UpOp)},        {kPackingProbe, sizeof(Fp8ProbeOp)}};
+    {"fp8_c", sizeof(Fp8BlockOp)}, {"swin_c", sizeof(SwinOp)},      {"exposure", sizeof(ExposureOp)},
+    {"ingest", sizeof(IngestOp)},  {"alpha", sizeof(AlphaOp)},      {"front", sizeof(FrontOp)},
+    {"warp", sizeof(FrontOp)},     {"back", sizeof(BackOp)},        {"guides", sizeof(GuidesOp)},
+    {"embed", sizeof(EmbedOp)},    {"pool", sizeof(PoolOp)},        {"accumulate", sizeof(AccumulateOp)},
+    {"filter", sizeof(FilterOp)},  {"stem", sizeof(StemOp)},        {"max_pool", sizeof(MaxPoolOp)},
+    {"up_c", sizeof(UpOp)},        {"product_", sizeof(ProductOp)}, {kPackingProbe, sizeof(Fp8ProbeOp)}};
 
 template <typename... Parts>
 absl::Status Unfit(const Parts&... parts) {

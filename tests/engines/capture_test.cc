@@ -50,6 +50,18 @@ TEST(Launches, NoBorderedBlockWritesThePlaneThatItReads) {
   EXPECT_EQ(blocks, 11);
 }
 
+TEST(Launches, ImpossibleFieldsOfEsOpsAreNamed) {
+  const Sampling sampling = MakeSampling({4, 4}, {8, 8}, 0, 0);
+  const std::pair<Op, const char*> cases[] = {
+      {{StemOp{.grid = {INT32_MAX, 1}}}, "`grid`"},
+      {{MaxPoolOp{.finer_grid = {0, 4}, .channels = 32}}, "`finer_grid`"},
+      {{MaxPoolOp{.finer_grid = {4, 4}, .channels = 40}}, "`channels`"},
+      {{UpOp{.grid = {4, 4}, .shape = {512, 2, 32}}}, "`shape`"},
+      {{UpOp{.grid = {4, 4}, .shape = {64, 3, 32}}}, "`shape`"},
+      {{BackOp{.sampling = sampling, .kind = TokenKind::kNarrow}}, "`kind`"}};
+  for (const auto& [op, field] : cases) EXPECT_THAT(CheckFields(op).message(), HasSubstr(field));
+}
+
 // The reference, with a fault after or instead of each op.
 class Faulty final : public HostExecutor {
  public:
