@@ -287,7 +287,8 @@ TEST_F(ProtocolTest, AFloodOfPacketsLeavesOthersTheirTurn) {
   int frames = 0;
   EXPECT_TRUE(Eventually([&] {
     EXPECT_EQ(bystander_->Run(), D4R_OK);
-    return bystander_->images->frames_in_history() == ++frames && frames >= 100 && sent > 5000;
+    EXPECT_EQ(bystander_->images->frames_in_history(), ++frames);
+    return frames >= 100 && sent > 5000;
   }));
   EXPECT_LE(CountDescriptors(daemon_.pid()), descriptors + 2);
 }

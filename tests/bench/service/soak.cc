@@ -111,7 +111,7 @@ absl::Status RunProgram(const std::vector<std::string>& command) {
 
 // In the daemon's own folder, which goes with it.
 absl::StatusOr<std::string> BuildModule(const Server& server) {
-  const std::string folder = server.socket_dir + "/module";
+  std::string folder = server.socket_dir + "/module";
   D4R_TRY(
       RunProgram({"env", "D4R_SOCKET_DIR=" + server.socket_dir,
                   fs::read_symlink("/proc/self/exe").replace_filename("d4rctl"), "module", "new", folder}));
