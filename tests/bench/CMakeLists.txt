@@ -14,6 +14,8 @@ target_link_libraries(d4r-stream-gaps PRIVATE d4r)
 if(TARGET d4r_cuda_bridge)
   add_executable(d4r-cuda-bench cuda_bridge.c)
   target_link_libraries(d4r-cuda-bench PRIVATE d4r_cuda_bridge)
+  # Unlike a RUNPATH, this wins over an LD_LIBRARY_PATH that names the driver's folder.
+  target_link_options(d4r-cuda-bench PRIVATE -Wl,--disable-new-dtags)
 endif()
 
 add_executable(d4r-service-bench

@@ -18,7 +18,8 @@ from tests.support.ngx_game.sequence import draw, upscale
 
 FRONTS = {
     "cuda": ("CUDA", []),
-    "vulkan": ("VULKAN", ["--same-frame"]),
+    "vulkan": ("VULKAN", ["--same-frame", "NGX_GAME_SPIN=1"]),
+    "vulkan-sleeping": ("VULKAN", ["--same-frame"]),
     "vulkan-host": ("VULKAN", ["--same-frame", "D4R_NGX_MEMORY=host"]),
     "vulkan-late": ("VULKAN", []),
 }

@@ -118,7 +118,8 @@ static void deliver(ngx_courier* courier, uint32_t ticket) {
   courier->delivered_resets = made->resets;
   pthread_mutex_unlock(&courier->lock);
   const uint32_t set = ticket / NGX_ONE_TICKET % courier->exchange->layout.sets;
-  ngx_exchange_run(courier->exchange, &job, set, finish, courier);
+  const ngx_inputs inputs = {set, &courier->mailbox->staged, count_of(ticket)};
+  ngx_exchange_run(courier->exchange, &job, inputs, finish, courier);
   pthread_mutex_lock(&courier->lock);
 }
 

@@ -10,6 +10,8 @@
 // The `done` word comes two wake-ups before the daemon's answer. While the game's GPU stands still, that is
 // worth a spin, if frames are as short as this.
 #define LONGEST_SPIN (3 * D4R_MILLISECOND / 2)
+#define STAGING_SPIN (D4R_MILLISECOND / 4)
+#define STAGING_POLL (D4R_MILLISECOND / 10)
 
 static ngx_result check(const ngx_exchange* exchange, d4r_status status) {
   return ngx_check(status, d4r_client_error(exchange->device->client));
@@ -124,6 +126,24 @@ static uint32_t* word(const ngx_exchange* exchange, uint32_t offset) {
   return (uint32_t*)((uint8_t*)exchange->words.page + offset);
 }
 
+static bool is_staged(ngx_inputs inputs) {
+  return (int32_t)(__atomic_load_n(inputs.staged, __ATOMIC_ACQUIRE) - inputs.ticket) >= 0;
+}
+
+// The GPU is at it already, and takes tens of microseconds.
+static bool await_staging(ngx_inputs inputs, int64_t deadline) {
+  for (const int64_t start = d4r_now(); !is_staged(inputs);) {
+    const int64_t now = d4r_now();
+    if (now > deadline) return false;
+    if (now - start < STAGING_SPIN) {
+      sched_yield();
+    } else {
+      nanosleep(&(struct timespec){0, STAGING_POLL}, NULL);
+    }
+  }
+  return true;
+}
+
 static bool spin_until_written(const ngx_exchange* exchange, int64_t start) {
   if (!exchange->device->settings.same_frame || exchange->copy || exchange->last_duration > LONGEST_SPIN) {
     return false;
@@ -151,12 +171,16 @@ static void log_change(ngx_exchange* exchange, d4r_status status, const char* en
   }
 }
 
-void ngx_exchange_run(ngx_exchange* exchange, const ngx_job* job, uint32_t set,
+void ngx_exchange_run(ngx_exchange* exchange, const ngx_job* job, ngx_inputs inputs,
                       void (*finish)(void* argument, bool neural), void* argument) {
   ngx_device* device = exchange->device;
-  const d4r_frame frame = lay_out(exchange, job, set);
-  // Another feature may be waiting for a daemon that does not answer.
   const int64_t patience = d4r_now() + device->settings.timeout_ms * D4R_MILLISECOND;
+  if (exchange->copy && !await_staging(inputs, patience)) {
+    finish(argument, false);
+    return;
+  }
+  const d4r_frame frame = lay_out(exchange, job, inputs.set);
+  // Another feature may be waiting for a daemon that does not answer.
   const struct timespec until = {patience / D4R_SECOND, patience % D4R_SECOND};
   if (pthread_mutex_clocklock(&device->client_lock, CLOCK_MONOTONIC, &until) != 0) {
     finish(argument, false);
@@ -164,8 +188,12 @@ void ngx_exchange_run(ngx_exchange* exchange, const ngx_job* job, uint32_t set,
   }
 
   const int64_t start = d4r_now();
-  __atomic_store_n(word(exchange, exchange->words.ready_offset), exchange->submitted + 1, __ATOMIC_RELEASE);
+  uint32_t* ready = word(exchange, exchange->words.ready_offset);
+  if (is_staged(inputs)) __atomic_store_n(ready, exchange->submitted + 1, __ATOMIC_RELEASE);
   d4r_status status = d4r_frame_submit(device->client, exchange->view, &frame, &exchange->submitted);
+  if (await_staging(inputs, patience) && status == D4R_OK) {
+    __atomic_store_n(ready, exchange->submitted, __ATOMIC_RELEASE);
+  }
   const bool early = status == D4R_OK && spin_until_written(exchange, start);
   if (early) finish(argument, true);
   const int64_t spun = d4r_now() - start;
@@ -175,7 +203,7 @@ void ngx_exchange_run(ngx_exchange* exchange, const ngx_job* job, uint32_t set,
   log_change(exchange, status, result.engine);
   pthread_mutex_unlock(&device->client_lock);
   if (early) return;
-  if (status == D4R_OK) copy_plane(exchange, &frame, NGX_OUTPUT, set);
+  if (status == D4R_OK) copy_plane(exchange, &frame, NGX_OUTPUT, inputs.set);
   finish(argument, status == D4R_OK);
 }
 

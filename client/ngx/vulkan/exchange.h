@@ -34,9 +34,16 @@ typedef struct ngx_job {
   uint32_t roles;   // a bit for each image that was staged
 } ngx_job;
 
+// A set's inputs are there once `*staged` has reached `ticket`.
+typedef struct ngx_inputs {
+  uint32_t set;
+  const uint32_t* staged;
+  uint32_t ticket;
+} ngx_inputs;
+
 // Upscales a set's inputs into its output, and calls `finish` as early as it can, by the deadline at the
 // latest.
-void ngx_exchange_run(ngx_exchange* exchange, const ngx_job* job, uint32_t set,
+void ngx_exchange_run(ngx_exchange* exchange, const ngx_job* job, ngx_inputs inputs,
                       void (*finish)(void* argument, bool neural), void* argument);
 
 // True if a daemon that came after the opening cannot import the planes. Quick unless a frame has just

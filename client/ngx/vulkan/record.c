@@ -136,8 +136,9 @@ static void dispatch(const recorder* self, VkPipeline pipeline, ngx_constants co
   device->CmdBindPipeline(self->commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
   device->CmdPushConstants(self->commands, self->channel->pipelines.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                            sizeof constants, &constants);
+  const uint32_t rows = NGX_GROUP_HEIGHT * NGX_ROWS_EACH;
   device->CmdDispatch(self->commands, (constants.width + NGX_GROUP_WIDTH - 1) / NGX_GROUP_WIDTH,
-                      (constants.height + NGX_GROUP_HEIGHT - 1) / NGX_GROUP_HEIGHT, 1);
+                      (constants.height + rows - 1) / rows, 1);
 }
 
 static void control(const recorder* self, uint32_t steps) {
@@ -195,14 +196,15 @@ static void record_one_frame_late(const recorder* self) {
   stage(self);
   compose(self);
   to_everyone(self);
-  control(self, NGX_STEP_PUBLISH | NGX_STEP_END);
+  control(self, NGX_STEP_PUBLISH | NGX_STEP_STAGED | NGX_STEP_END);
 }
 
 static void record_same_frame(const recorder* self) {
   ngx_wait* wait = self->channel->wait;
+  control(self, NGX_STEP_PUBLISH);
   stage(self);
   to_everyone(self);
-  control(self, NGX_STEP_PUBLISH);
+  control(self, NGX_STEP_STAGED);
   to_everyone(self);
   wait->record(wait, self->commands, self->number % NGX_SLOTS);
   control(self, NGX_STEP_CHOOSE);

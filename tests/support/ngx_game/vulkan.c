@@ -140,6 +140,8 @@ static void run(const VkCommandBuffer* buffers, uint32_t count) {
   const VkSubmitInfo info = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = count,
                              .pCommandBuffers = buffers};
   MUST(QueueSubmit, queue, 1, &info, fence);
+  // NGX_GAME_SPIN waits as CUDA does, and so as `d4rctl bench` does.
+  while (getenv("NGX_GAME_SPIN") && VK(GetFenceStatus)(device, fence) == VK_NOT_READY) continue;
   MUST(WaitForFences, device, 1, &fence, VK_TRUE, 120000000000);
   MUST(ResetFences, device, 1, &fence);
 }

@@ -13,10 +13,8 @@ layout(binding = NGX_BINDING_OUTPUT, FORMAT) writeonly uniform image2D result;
 layout(binding = NGX_BINDING_OUTPUT) writeonly uniform image2D result;
 #endif
 
-vec4 Upscaled(uint index) {
-  if (given.format == NGX_RGBA32F) return uintBitsToFloat(pixels16[index]);
-  uvec2 halves = pixels8[index];
-  return vec4(unpackHalf2x16(halves.x), unpackHalf2x16(halves.y));
+vec4 Decode(uvec4 bits) {
+  return given.format == NGX_RGBA32F ? uintBitsToFloat(bits) : vec4(unpackHalf2x16(bits.x), unpackHalf2x16(bits.y));
 }
 
 // Finite and not negative. As integers, NaN and negative values are above infinity.
@@ -38,10 +36,22 @@ vec4 Scaled(uvec2 at) {
   return vec4(color.rgb, (given.options & NGX_KEEP_ALPHA) != 0 ? color.a : 1);
 }
 
-void main() {
-  uvec2 at = gl_GlobalInvocationID.xy;
+void Store(uvec2 at, vec4 pixel) {
   ivec2 target = ivec2(at + uvec2(given.x, given.y));
-  if (at.x >= given.width || at.y >= given.height || any(greaterThanEqual(target, imageSize(result)))) return;
+  if (at == Inside(at) && all(lessThan(target, imageSize(result)))) imageStore(result, target, pixel);
+}
+
+void main() {
   uint set = plan.show_set;
-  imageStore(result, target, set == NGX_NO_SET ? Scaled(at) : Upscaled(PlaneIndex(set, at)));
+  if (set == NGX_NO_SET) {
+    for (uint row = 0; row < NGX_ROWS_EACH; ++row) Store(PixelOf(row), Scaled(PixelOf(row)));
+    return;
+  }
+  uvec4 bits[NGX_ROWS_EACH];
+  if (given.format == NGX_RGBA32F) {
+    for (uint row = 0; row < NGX_ROWS_EACH; ++row) bits[row] = pixels16[PlaneIndex(set, Inside(PixelOf(row)))];
+  } else {
+    for (uint row = 0; row < NGX_ROWS_EACH; ++row) bits[row] = pixels8[PlaneIndex(set, Inside(PixelOf(row)))].xyxy;
+  }
+  for (uint row = 0; row < NGX_ROWS_EACH; ++row) Store(PixelOf(row), Decode(bits[row]));
 }

@@ -22,5 +22,6 @@ void main() {
     mailbox.issued = ticket;
     mailbox.tickets[ticket / NGX_ONE_TICKET % NGX_SLOTS] = ticket | given.slot;
   }
+  if ((given.steps & NGX_STEP_STAGED) != 0) mailbox.staged = mailbox.issued;
   if ((given.steps & NGX_STEP_END) != 0) mailbox.executed[given.slot] = given.number;
 }

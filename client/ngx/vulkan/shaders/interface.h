@@ -3,7 +3,8 @@
 // A recording is what one evaluate call puts into a command buffer. It has one of NGX_SLOTS slots until that
 // many later ones have been made. It may never run, so the GPU, not the host, counts frames: a recording that
 // runs stages its inputs into the next of one or two sets of buffers, and writes a ticket. The courier takes
-// tickets in order to the daemon, and writes a verdict on each.
+// tickets in order to the daemon, and writes a verdict on each. Where the GPU waits for the verdict, the
+// ticket comes before the staging, which then hides the time that the daemon takes to wake and enqueue.
 #ifndef NGX_SHADERS_INTERFACE_H_
 #define NGX_SHADERS_INTERFACE_H_
 
@@ -17,6 +18,7 @@
 #define NGX_NO_SET 2U
 #define NGX_GROUP_WIDTH 32U
 #define NGX_GROUP_HEIGHT 8U
+#define NGX_ROWS_EACH 4U  // pixels of an invocation, so that it has several loads under way
 
 // Tickets and verdicts are single words, so that neither side can see half of one. The upper 24 bits count
 // tickets from 1, and wrap. The low byte of a ticket is its slot; that of a verdict is 1 for a neural
@@ -28,7 +30,8 @@
   NGX_WORD tickets[NGX_SLOTS];  /* GPU: by count */                                                        \
   NGX_WORD executed[NGX_SLOTS]; /* GPU: the number of the slot's last recording that has run to its end */ \
   NGX_WORD issued;              /* GPU: the latest ticket, without its slot */                             \
-  NGX_WORD padding[31];                                                                                    \
+  NGX_WORD staged;              /* GPU: the latest whose inputs are all staged, likewise */                \
+  NGX_WORD padding[30];                                                                                    \
   NGX_WORD verdict; /* host: on the latest ticket that has ended */
 
 #define NGX_BINDING_INPUTS 0
@@ -42,7 +45,8 @@
 // Steps of the control shader.
 #define NGX_STEP_CHOOSE 1U
 #define NGX_STEP_PUBLISH 2U
-#define NGX_STEP_END 4U
+#define NGX_STEP_STAGED 4U
+#define NGX_STEP_END 8U
 
 // Those of d4r_format that are staged.
 #define NGX_RGBA16F 1U

@@ -8,36 +8,48 @@ layout(binding = NGX_BINDING_STAGED) writeonly buffer Staged4 { uint pixels4[]; 
 layout(binding = NGX_BINDING_STAGED) writeonly buffer Staged8 { uvec2 pixels8[]; };
 layout(binding = NGX_BINDING_STAGED) writeonly buffer Staged16 { uvec4 pixels16[]; };
 
+#define FETCH_ROWS(role)                                                                  \
+  for (uint row = 0; row < NGX_ROWS_EACH; ++row) {                                        \
+    pixels[row] = FETCH(role, ivec2(Inside(PixelOf(row)) + uvec2(given.x, given.y)));     \
+  }                                                                                       \
+  break
+
 // An index that is not constant needs a feature which the game may not have enabled.
-vec4 Fetch(ivec2 at) {
+void Fetch(out vec4 pixels[NGX_ROWS_EACH]) {
   switch (given.role) {
-    case 0: return FETCH(0, at);
-    case 1: return FETCH(1, at);
-    case 2: return FETCH(2, at);
-    case 3: return FETCH(3, at);
-    case 4: return FETCH(4, at);
-    case 5: return FETCH(5, at);
-    case 6: return FETCH(6, at);
-    case 7: return FETCH(7, at);
-    case 8: return FETCH(8, at);
-    default: return FETCH(9, at);
+    case 0: FETCH_ROWS(0);
+    case 1: FETCH_ROWS(1);
+    case 2: FETCH_ROWS(2);
+    case 3: FETCH_ROWS(3);
+    case 4: FETCH_ROWS(4);
+    case 5: FETCH_ROWS(5);
+    case 6: FETCH_ROWS(6);
+    case 7: FETCH_ROWS(7);
+    case 8: FETCH_ROWS(8);
+    default: FETCH_ROWS(9);
   }
 }
 
-void main() {
-  uvec2 at = gl_GlobalInvocationID.xy;
-  uint set = given.sets == 1 ? 0 : plan.stage_set;
-  if (set == NGX_NO_SET || at.x >= given.width || at.y >= given.height) return;
-  vec4 pixel = Fetch(ivec2(at + uvec2(given.x, given.y)));
+void Store(uint index, vec4 pixel) {
   // Sky is far away, or zero.
   if ((given.options & NGX_INVERT_LINEAR_DEPTH) != 0) pixel.x = abs(pixel.x) > 0 ? NGX_NEAR / abs(pixel.x) : 0;
 
-  uint index = PlaneIndex(set, at);
   switch (given.format) {
     case NGX_RGBA16F: pixels8[index] = uvec2(packHalf2x16(pixel.xy), packHalf2x16(pixel.zw)); break;
     case NGX_RGBA32F: pixels16[index] = floatBitsToUint(pixel); break;
     case NGX_RG16F: pixels4[index] = packHalf2x16(pixel.xy); break;
     case NGX_RG32F: pixels8[index] = floatBitsToUint(pixel.xy); break;
     default: pixels4[index] = floatBitsToUint(pixel.x);
+  }
+}
+
+void main() {
+  uint set = given.sets == 1 ? 0 : plan.stage_set;
+  if (set == NGX_NO_SET) return;
+  vec4 pixels[NGX_ROWS_EACH];
+  Fetch(pixels);
+  for (uint row = 0; row < NGX_ROWS_EACH; ++row) {
+    uvec2 at = PixelOf(row);
+    if (at == Inside(at)) Store(PlaneIndex(set, at), pixels[row]);
   }
 }
