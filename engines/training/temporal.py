@@ -11,6 +11,7 @@ from torch import Tensor
 LARGEST_ENCODED = 4096.0
 LARGEST_CONTROL = 4.0
 LARGEST_HISTORY_WEIGHT = 4.0
+HANDICAP = 100.0  # of a sample's claim to lend its motion, by its distance squared
 QUAD_FEATURES = 32
 QUAD_CONTROLS = 16
 TRUST_CONTROL = 3  # doubles the weight of a frame's samples with each unit
@@ -128,14 +129,15 @@ def gather_neighborhood(frame: Frame, like: Tensor) -> Neighborhood:
     x = torch.minimum(center[..., :1].long() + tap % 3 - 1, render[..., :1] - 1)
     y = torch.minimum(center[..., 1:].long() + tap // 3 - 1, render[..., 1:] - 1)
     taps = fetch(frame.samples[..., :4], x, y)
-    high = taps.amax(3)
-    # The centre wins ties, then reading order.
-    rank = torch.where(taps[..., 3] == high[..., 3:], torch.where(tap == 4, -1, tap), 9)
-    nearest = rank == rank.amin(3, keepdim=True)
-    motion = (fetch(frame.samples[..., 4:SAMPLE_CHANNELS], x, y) * nearest[..., None]).sum(3)
-    return Neighborhood(
-        taps, taps.amin(3), high, motion, center + 0.5 - position, scale, (x[..., 4], y[..., 4])
+    phase = center + 0.5 - position
+    across, down = (
+        (HANDICAP * (phase[..., axis, None] + step - 1).square()).int()
+        for axis, step in enumerate((tap % 3, tap // 3))
     )
+    claims = taps[..., 3].abs().view(torch.int32) - (across + down) * 2**13 + tap
+    chosen = claims == claims.amax(3, keepdim=True)
+    motion = (fetch(frame.samples[..., 4:SAMPLE_CHANNELS], x, y) * chosen[..., None]).sum(3)
+    return Neighborhood(taps, taps.amin(3), taps.amax(3), motion, phase, scale, (x[..., 4], y[..., 4]))
 
 
 def _history_filter(fraction: Tensor) -> Tensor:

@@ -5,14 +5,13 @@
 
 namespace d4r::gpu {
 
-// The motion of the nearest surface. The centre wins ties, then reading order.
+// By the claims of temporal_rules.h.
 D4R_DEVICE Motion DilatedMotion(const FrontOp& op, const Taps& near) {
-  const auto depth_bits = [](Texel texel) { return BitCast<uint32_t>(texel.second) & 0x7fff0000U; };
-  // Depth is not negative, so its bits sort as it does. Below them: the rank among equals, and the tap.
   int best = 0;
   D4R_UNROLL for (int tap = 0; tap < 9; ++tap) {
-    const int rank = tap == 4 ? 9 : 8 - tap;
-    best = Max(best, static_cast<int>(depth_bits(near.taps[tap]) | (rank << 4 | tap / 3 << 2 | tap % 3)));
+    const int claim = BitCast<int>(Abs(near.taps[tap][3])) + ClaimOfTap(near.x.phase, tap % 3, 0) +
+                      ClaimOfTap(near.y.phase, tap / 3, 2);
+    best = tap == 0 ? claim : Max(best, claim);
   }
   return *isa::InPlane<const Motion>(op.vectors,
                                      near.Index(op.sampling, (best & 3) - 1, (best >> 2 & 3) - 1));

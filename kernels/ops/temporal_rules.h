@@ -113,6 +113,20 @@ D4R_INLINE NearestSample FindNearestSample(int quad, float scale, float jitter) 
   return {static_cast<int>(index), index + 0.5F - position};
 }
 
+// A quad moves as the one of its 3x3 samples that is nearest in depth, so that an edge moves with the object
+// in front. But distance from the quad's centre is a handicap: else a slope would always lend its lower
+// neighbour's motion, and a wire would drag a wide band of background along. At one render pixel it is as
+// much as being 14% further away.
+//
+// A sample's claim is the bits of its depth, which are a logarithm, plus this for its column and for its row
+// (0 to 2). The largest wins, and its lowest four bits are its column and row.
+inline constexpr int kHandicapShift = 13;  // a half has no bits below
+inline constexpr float kHandicap = 100;
+D4R_INLINE int ClaimOfTap(float phase, int tap, int place_shift) {
+  const float distance = phase + static_cast<float>(tap - 1);
+  return (tap << place_shift) - (static_cast<int>(distance * distance * kHandicap) << kHandicapShift);
+}
+
 // The history filter, for taps -2 to 3 at fraction f, is the linear one plus f (1 - f) (even + odd (2 f -
 // 1)). These are a least-squares fit to an ideal shift up to 0.6 of the Nyquist rate, exact on ramps. History
 // is resampled every frame, so the blur of a 4-tap cubic would pile up.

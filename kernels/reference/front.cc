@@ -1,4 +1,5 @@
 #include <cmath>
+#include <limits>
 
 #include "kernels/ops/temporal_rules.h"
 #include "kernels/reference/quad.h"
@@ -10,16 +11,15 @@ struct Motion {
   float x, y;
 };
 
-// The motion of the nearest surface, so that an edge moves with the object in front. The centre wins ties,
-// then reading order.
 Motion DilatedMotion(const FrontOp& op, const Neighborhood& near) {
-  int best = 4;
+  int best = std::numeric_limits<int>::min();
   for (int tap = 0; tap < 9; ++tap) {
-    if (near.taps[tap][3] > near.taps[best][3]) best = tap;
+    best = std::max(best, BitCast<int>(Abs(near.taps[tap][3])) + ClaimOfTap(near.phase_x, tap % 3, 0) +
+                              ClaimOfTap(near.phase_y, tap / 3, 2));
   }
   const Extent render = op.sampling.render;
-  const int x = std::clamp(near.center_x + best % 3 - 1, 0, render.width - 1);
-  const int y = std::clamp(near.center_y + best / 3 - 1, 0, render.height - 1);
+  const int x = std::clamp(near.center_x + (best & 3) - 1, 0, render.width - 1);
+  const int y = std::clamp(near.center_y + (best >> 2 & 3) - 1, 0, render.height - 1);
   return At<const Motion>(op.vectors)[y * render.width + x];
 }
 

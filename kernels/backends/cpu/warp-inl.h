@@ -34,18 +34,25 @@ inline constexpr int kPatchMargin = 2;  // pixels before the quad's own
 using Channels = hn::CappedTag<float, 4>;
 inline constexpr int kChannelLanes = hn::MaxLanes(Channels());
 
-// Takes the motion of the nearest surface. The centre wins ties, then reading order.
+HWY_INLINE IntVec ClaimsOfTap(Vec phase, int tap, int place_shift) {
+  const Vec distance = phase + Splat(static_cast<float>(tap - 1));
+  return SplatInt(tap << place_shift) -
+         hn::ShiftLeft<kHandicapShift>(hn::ConvertTo(Ints(), distance * distance * Splat(kHandicap)));
+}
+
+// By the claims of temporal_rules.h.
 inline void DilateMotion(const FrontOp& op, const Neighborhood& near, Row& motion_x, Row& motion_y) {
   PerItem<int> index;
   for (int item = 0; item < kBatch; item += kLanes) {
-    IntVec step_x = SplatInt(0);
-    IntVec step_y = SplatInt(0);
+    IntVec best = SplatInt(hwy::LimitsMin<int>());
     D4R_UNROLL
-    for (const int tap : {8, 7, 6, 5, 3, 2, 1, 0, 4}) {
-      const auto nearest = hn::RebindMask(Ints(), Get(near.taps[tap][3], item) == Get(near.high[3], item));
-      step_x = hn::IfThenElse(nearest, SplatInt(tap % 3 - 1), step_x);
-      step_y = hn::IfThenElse(nearest, SplatInt(tap / 3 - 1), step_y);
+    for (int tap = 0; tap < 9; ++tap) {
+      best = hn::Max(best, hn::BitCast(Ints(), hn::Abs(Get(near.taps[tap][3], item))) +
+                               ClaimsOfTap(Get(near.phase_x, item), tap % 3, 0) +
+                               ClaimsOfTap(Get(near.phase_y, item), tap / 3, 2));
     }
+    const IntVec step_x = hn::And(best, SplatInt(3)) - SplatInt(1);
+    const IntVec step_y = hn::And(hn::ShiftRight<2>(best), SplatInt(3)) - SplatInt(1);
     Put(index, item,
         NearestIndex(Get(near.center_x, item) + step_x, Get(near.center_y, item) + step_y,
                      op.sampling.render));
