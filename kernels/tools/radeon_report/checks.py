@@ -6,6 +6,7 @@ from kernels.tools.radeon_report.code_object import CodeObject
 from kernels.tools.radeon_report.frames import TracedLaunch
 
 FINEST_BLOCKS = {("K", stage) for stage in ("enc0", "enc1", "dec1", "dec0")}
+MATRIX_INSTANCES = ("product_f16_", "product_bf16_", "product_fp8_")
 MOST_VECTOR_PER_WMMA = {"gfx1201": 14}
 LEAST_WAVES_PER_SIMD = {"gfx1201": 4, "gfx1100": 4}
 
@@ -16,9 +17,11 @@ def check_code(code: CodeObject) -> Iterator[str]:
         yield f"{name} uses {code.scratch_bytes} bytes of scratch memory"
     if code.spills:
         yield f"{name} spills {code.spills} registers"
-    if code.weight_bytes and not code.count("v_wmma"):
+    # Instances read their weights as any other tensor. RDNA has no WMMA for floats.
+    has_weights = code.weight_bytes or code.name.startswith(MATRIX_INSTANCES)
+    if has_weights and not code.count("v_wmma"):
         yield f"{name} has weights but no v_wmma"
-    if code.weight_bytes and code.count("v_dot"):
+    if has_weights and code.count("v_dot"):
         yield f"{name} multiplies with v_dot"
 
 
