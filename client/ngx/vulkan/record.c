@@ -202,6 +202,7 @@ static void record_one_frame_late(const recorder* self) {
 static void record_same_frame(const recorder* self) {
   ngx_wait* wait = self->channel->wait;
   control(self, NGX_STEP_PUBLISH);
+  between_shaders(self);
   stage(self);
   to_everyone(self);
   control(self, NGX_STEP_STAGED);
