@@ -1,9 +1,6 @@
 // ProductOp. Compiled once for each instance; kernels/instances/instances.cmake sets the macros.
 #include "kernels/gpu/product_result.h"
 
-#ifndef D4R_REREAD
-#define D4R_REREAD 32
-#endif
 namespace d4r::gpu {
 namespace {
 
@@ -75,7 +72,7 @@ D4R_DEVICE void Sum(Sums& sums, Left& left, Right& right, int first, int end, Sh
   constexpr int kRunning = D4R_STAGES > 2 ? 1 : 0;
   constexpr int kAhead = D4R_STAGES - kRunning;
   // A narrow tile is bound by its loads, which a filter's taps repeat.
-  constexpr bool kReread = kColumns <= D4R_REREAD;
+  constexpr bool kReread = kColumns <= 32;
   const auto copy = [&](int from, Stage& stage) {
     if (from < end) {
       left.template Copy<kReread>(from, stage.left);
@@ -85,7 +82,7 @@ D4R_DEVICE void Sum(Sums& sums, Left& left, Right& right, int first, int end, Sh
   };
   D4R_UNROLL for (int i = 0; i < kAhead; ++i) copy(first + i * kStep, shared.stages[i]);
   isa::AwaitCopies<kAhead - 1>();
-  tile::PublishCopies();
+  tile::PublishPanels();
 
   const int group = tile::GroupInBlock();
   int read = 0;
@@ -96,7 +93,7 @@ D4R_DEVICE void Sum(Sums& sums, Left& left, Right& right, int first, int end, Sh
                                                                                 group);
     tile::AwaitPanelProducts<kRunning>(sums);
     isa::AwaitCopies<kAhead - 2>();
-    tile::PublishCopies();
+    tile::PublishPanels();
     copy(first + kAhead * kStep, shared.stages[free]);
     read = read + 1 == kStages ? 0 : read + 1;
     free = free + 1 == kStages ? 0 : free + 1;

@@ -50,11 +50,4 @@ D4R_DEVICE void PublishPanels() {
   isa::BlockBarrier();
 }
 
-D4R_DEVICE void PublishCopies() {
-#ifndef D4R_NO_FENCE
-  isa::AsyncProxyFence();
-#endif
-  isa::BlockBarrier();
-}
-
 }  // namespace d4r::tile
