@@ -3,7 +3,9 @@
 find_program(D4R_WINEGCC NAMES winegcc PATHS /usr/lib/wine)
 find_program(D4R_WINEBUILD NAMES winebuild PATHS /usr/lib/wine)
 set(D4R_WINE_DIR "${D4R_GAME_DIR}/wine")
-if(NOT D4R_WINEGCC)
+if(D4R_SANITIZE)
+  set(D4R_WINEGCC "" CACHE FILEPATH "Wine cannot load a sanitizer" FORCE)
+elseif(NOT D4R_WINEGCC)
   message(STATUS "winegcc is missing, so the DLLs for Wine are not built")
 endif()
 

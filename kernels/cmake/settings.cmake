@@ -21,6 +21,7 @@ option(D4R_WERROR "Treat compiler warnings as errors" ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${D4R_WERROR}>:-Werror>)
 add_link_options(-Wl,--as-needed)
 include_directories("${D4R_ROOT}")
+include("${CMAKE_CURRENT_LIST_DIR}/sanitizers.cmake")
 
 find_package(Threads REQUIRED)
 find_package(absl REQUIRED)

@@ -7,5 +7,8 @@ target_link_libraries(d4r_cpu PUBLIC d4r_device PRIVATE d4r_host_device absl::st
 # Tests make a module of its kernels.
 set_target_properties(d4r_cpu PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 # Leaves AVX-512, AVX2 and the compiler's baseline. The kernels need the vector length at compile time.
-target_compile_definitions(d4r_cpu PRIVATE
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+set(left_out "HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV")
+if(D4R_SANITIZE)  # each target takes minutes to compile
+  string(APPEND left_out "|HWY_AVX3")
+endif()
+target_compile_definitions(d4r_cpu PRIVATE "HWY_DISABLED_TARGETS=(${left_out})")

@@ -3,4 +3,6 @@ target_link_libraries(fake_hip PRIVATE d4r_host_device d4r_module d4r_wave_libra
 target_compile_options(fake_hip PRIVATE -O1)
 set_target_properties(fake_hip PROPERTIES PREFIX "")
 set_target_properties(d4r_host_device d4r_module PROPERTIES POSITION_INDEPENDENT_CODE ON)
-add_dependencies(fake_hip model_rdna4)
+if(TARGET model_rdna4)
+  add_dependencies(fake_hip model_rdna4)
+endif()

@@ -7,6 +7,11 @@ set_target_properties(d4r_wave_library PROPERTIES POSITION_INDEPENDENT_CODE ON)
 add_library(d4r_wave_model STATIC model_device.cc)
 target_link_libraries(d4r_wave_model PUBLIC d4r_device PRIVATE d4r_wave_library d4r_gpu_launch d4r_host_device)
 
+# The models switch stacks behind a sanitizer's back. tests/kernels/lanes checks them in the plain build.
+if(D4R_SANITIZE)
+  return()
+endif()
+
 include(${D4R_ROOT}/kernels/gpu/kernel_list.cmake)
 list(REMOVE_ITEM D4R_KERNELS ${D4R_INSTANCE_KERNELS})
 list(APPEND D4R_KERNELS ${D4R_TESTS_SET_KERNELS})
