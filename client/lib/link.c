@@ -20,6 +20,7 @@
 #define MAX_PACKETS_PER_DRAIN 1024
 // The lifeline wakes nobody, so no sleep is longer.
 #define LIFELINE_PERIOD (10 * D4R_MILLISECOND)
+#define OUT_OF_MEMORY "cannot be called: out of memory"
 
 // Buffers come first, since a view is of no use without them.
 static d4r_object* object_at(const d4r_client* client, uint32_t index) {
@@ -103,7 +104,7 @@ static bool open_rpc(d4r_client* client) {
   const int fd = connect_to(client, D4R_CONTROL_SOCKET);
   if (fd < 0) return false;
   if (d4r_rpc_open(&client->link.rpc, fd)) return true;
-  drop_because(client, D4R_ERROR_LIMIT, "cannot be called: out of memory");
+  drop_because(client, D4R_ERROR_LIMIT, OUT_OF_MEMORY);
   return false;
 }
 
@@ -115,6 +116,8 @@ static void await(d4r_client* client, d4r_link_step step) {
 static void await_call(d4r_client* client, bool started, d4r_link_step step) {
   if (started) {
     await(client, step);
+  } else if (client->link.rpc.out_of_memory) {
+    drop_because(client, D4R_ERROR_LIMIT, OUT_OF_MEMORY);
   } else {
     drop_because(client, D4R_ERROR_NO_DAEMON, "has gone");
   }

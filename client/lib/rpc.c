@@ -81,6 +81,7 @@ static int on_stream_close(nghttp2_session* session, int32_t stream, uint32_t co
 
 bool d4r_rpc_open(d4r_rpc* rpc, int fd) {
   rpc->fd = fd;
+  rpc->out_of_memory = false;
   nghttp2_session_callbacks* callbacks = NULL;
   if (nghttp2_session_callbacks_new(&callbacks) == 0) {
     nghttp2_session_callbacks_set_send_callback(callbacks, on_send);
@@ -103,6 +104,11 @@ void d4r_rpc_close(d4r_rpc* rpc) {
   nghttp2_session_del(rpc->session);
   rpc->session = NULL;
   close(rpc->fd);
+}
+
+static bool succeeded(d4r_rpc* rpc, ssize_t result) {
+  rpc->out_of_memory |= result == NGHTTP2_ERR_NOMEM;
+  return result >= 0;
 }
 
 static nghttp2_nv header(const char* name, const char* value) {
@@ -129,8 +135,8 @@ bool d4r_rpc_start(d4r_rpc* rpc, const char* path, const pb_msgdesc_t* type, con
   };
   const nghttp2_data_provider body = {.read_callback = on_body_wanted};
   const size_t count = sizeof headers / sizeof headers[0];
-  return nghttp2_submit_request(rpc->session, NULL, headers, count, &body, NULL) > 0 &&
-         nghttp2_session_send(rpc->session) == 0;
+  return succeeded(rpc, nghttp2_submit_request(rpc->session, NULL, headers, count, &body, NULL)) &&
+         succeeded(rpc, nghttp2_session_send(rpc->session));
 }
 
 // Reads once, so that a peer that never stops talking cannot keep the caller from its deadline.
@@ -138,13 +144,14 @@ static bool exchange(d4r_rpc* rpc) {
   uint8_t input[D4R_RPC_MESSAGE_BYTES];
   const ssize_t bytes = recv(rpc->fd, input, sizeof input, MSG_DONTWAIT);
   if (bytes < 0) return errno == EAGAIN;
-  return bytes > 0 && nghttp2_session_mem_recv(rpc->session, input, (size_t)bytes) == bytes &&
-         nghttp2_session_send(rpc->session) == 0;
+  return bytes > 0 && succeeded(rpc, nghttp2_session_mem_recv(rpc->session, input, (size_t)bytes)) &&
+         succeeded(rpc, nghttp2_session_send(rpc->session));
 }
 
 d4r_status d4r_rpc_finish(d4r_rpc* rpc, const pb_msgdesc_t* type, void* reply, d4r_error* error) {
   if (!exchange(rpc) || (rpc->finished && rpc->code < 0)) {
-    return d4r_fail(error, D4R_ERROR_NO_DAEMON, "d4rd broke off a call");
+    return d4r_fail(error, D4R_ERROR_NO_DAEMON,
+                    rpc->out_of_memory ? "d4rd cannot be called: out of memory" : "d4rd broke off a call");
   }
   if (!rpc->finished) return D4R_PENDING;
   if (rpc->code != 0) return d4r_fail(error, d4r_status_from_code((uint32_t)rpc->code), "%s", rpc->message);

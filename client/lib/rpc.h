@@ -12,7 +12,8 @@ typedef struct d4r_rpc {
   int fd;
   struct nghttp2_session* session;  // null while closed
   bool finished;
-  int code;  // grpc-status; -1 until it comes
+  bool out_of_memory;  // why the connection failed, if it has
+  int code;            // grpc-status; -1 until it comes
   char message[400];
   uint8_t request[D4R_RPC_MESSAGE_BYTES];
   size_t request_bytes;

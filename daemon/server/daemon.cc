@@ -81,7 +81,7 @@ class Daemon {
         loop_, ToolService::Context{catalog_, *sessions_, worker_, reaper_, plans_});
     service_ = std::make_unique<Service>(Service::Context{
         catalog_, *sessions_, *scheduler_, worker_, reaper_, metrics_, *tools_, metrics_port_.address(),
-        gpus_, [this] { BeginStop(); }, *modules_, options_.versions});
+        gpus_, [this] { BeginStop(); }, *modules_, options_.versions, OnDeviceLost});
     D4R_ASSIGN_OR_RETURN(control_,
                          ControlPort::Create({loop_, worker_, *service_, metrics_, options_.limits}));
 

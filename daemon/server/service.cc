@@ -129,6 +129,14 @@ absl::Status Service::AdmitGpu(const std::string& pci_address, Session& session)
   return absl::OkStatus();
 }
 
+template <typename Object>
+absl::StatusOr<Object> Service::NoticeLoss(absl::StatusOr<Object> made) const {
+  if (made.ok()) return made;
+  const absl::Status health = context_.catalog.device->MemoryInUse().status();
+  if (absl::IsInternal(health)) context_.on_device_lost(health);
+  return made;
+}
+
 void Service::AddBuffer(const v1::AddBufferRequest& request, v1::AddBufferReply& /*reply*/, Done done) {
   const auto session = context_.sessions.Find(request.token());
   if (!session.ok()) return done(session.status());
@@ -141,7 +149,7 @@ void Service::AddBuffer(const v1::AddBufferRequest& request, v1::AddBufferReply&
 
   context_.worker.Run(
       [this, &request, fd = *std::move(fd)] {
-        return MakeBuffer(*context_.catalog.device, request, fd.get());
+        return NoticeLoss(MakeBuffer(*context_.catalog.device, request, fd.get()));
       },
       [this, &request, weak = std::weak_ptr(*session), done = std::move(done)](auto made) mutable {
         const absl::Status status = AsRefusal(made.status());
@@ -166,10 +174,10 @@ void Service::MakeView(const v1::AddViewRequest& request, v1::AddViewReply& repl
   if (!fd.ok()) return done(fd.status());
 
   context_.worker.Run(
-      [&plans = context_.tools.plans(), setup,
+      [this, &plans = context_.tools.plans(), setup,
        fd = *std::move(fd)]() -> absl::StatusOr<std::unique_ptr<View>> {
-        D4R_ASSIGN_OR_RETURN(ViewParts parts, plans.Take(setup.first_engine, setup.desc));
-        return View::Create(setup, std::move(parts), fd.get());
+        D4R_ASSIGN_OR_RETURN(ViewParts parts, NoticeLoss(plans.Take(setup.first_engine, setup.desc)));
+        return NoticeLoss(View::Create(setup, std::move(parts), fd.get()));
       },
       [this, &request, &reply, weak = std::weak_ptr(*session), done = std::move(done)](auto made) mutable {
         const absl::Status status = AsRefusal(made.status());

@@ -53,6 +53,7 @@ class Service {
     std::function<void()> on_move;  // must stop the daemon, so that it can start on the GPU that is wanted
     ModuleService& modules;
     VersionRange versions;
+    std::function<void(const absl::Status&)> on_device_lost;  // called on the worker; must not return
   };
   // Called exactly once, on the loop's thread. The request and the reply must last until then.
   using Done = absl::AnyInvocable<void(absl::Status)>;
@@ -93,6 +94,9 @@ class Service {
  private:
   // An error if the address is malformed, or if the daemon moves to it.
   absl::Status AdmitGpu(const std::string& pci_address, Session& session);
+  // For the worker. A device that is lost while no frame runs would otherwise refuse every game for good.
+  template <typename Object>
+  absl::StatusOr<Object> NoticeLoss(absl::StatusOr<Object> made) const;
   // Views are made and switched in turns, so that a switch misses none. The turn lasts until `call` is done.
   void InTurn(Done done, absl::AnyInvocable<void(Done)> call);
   void MakeView(const v1::AddViewRequest& request, v1::AddViewReply& reply, Done done);

@@ -1,5 +1,9 @@
+add_library(d4r_faulty_device STATIC ../support/faulty_device.cc)
+target_link_libraries(d4r_faulty_device PUBLIC d4r_device)
+target_compile_options(d4r_faulty_device PRIVATE -O0)
+
 add_executable(fake_d4rd ../support/fake_daemon.cc ../support/fake_engine.cc ../support/fake_gpu.cc)
-target_link_libraries(fake_d4rd PRIVATE d4r_server d4r_backends absl::flags absl::flags_parse)
+target_link_libraries(fake_d4rd PRIVATE d4r_server d4r_backends d4r_faulty_device absl::flags absl::flags_parse)
 set_target_properties(fake_d4rd PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/test-bin")
 
 # tests/client/lib uses it too. These tests spend their time waiting, so they are compiled the quick way.
@@ -31,3 +35,7 @@ target_link_libraries(daemon_test PRIVATE d4r_engines d4r_moving_scene)
 
 target_sources(gate_test PRIVATE tuning_test.cc)
 target_link_libraries(gate_test PRIVATE d4r_cpu d4r_instances d4r_profile d4r_tuning)
+
+d4r_add_test(faults_test SOURCES faults_test.cc LIBRARIES d4r_daemon_support d4r_backends d4r_engines d4r_faulty_device)
+target_compile_definitions(faults_test PRIVATE TEST_MODULE_PATH="$<TARGET_FILE:test_module>")
+add_dependencies(faults_test test_module)

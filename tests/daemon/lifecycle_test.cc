@@ -176,15 +176,6 @@ TEST_F(LifecycleTest, SigtermIsCleanWhileClientsComeAndGo) {
   }
 }
 
-TEST_F(LifecycleTest, ALostDeviceEndsTheDaemonAndTheGameFallsBack) {
-  daemon_.Start({"--gpu", "--lost"});
-  Scene scene(client_);
-  EXPECT_EQ(scene.Run(), D4R_ERROR_NO_DAEMON);
-  EXPECT_EQ(scene.result.picture, D4R_PICTURE_SCALED);
-  EXPECT_EQ(daemon_.Wait(), 1);
-  EXPECT_THAT(daemon_.log(), HasSubstr("the device is lost: fake fault"));
-}
-
 TEST_F(LifecycleTest, AThousandCyclesLeaveNothingBehind) {
   daemon_.Start({"--gpu"});
   ASSERT_EQ(d4r_client_connect(client_.get()), D4R_OK);

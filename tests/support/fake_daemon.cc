@@ -12,10 +12,12 @@
 #include "kernels/device/status.h"
 #include "tests/support/fake_engine.h"
 #include "tests/support/fake_gpu.h"
+#include "tests/support/faulty_device.h"
 
 ABSL_FLAG(bool, gpu, false, "pose as a GPU");
 ABSL_FLAG(std::string, first_gpu, "0000:03:00.0", "with --gpu, its PCI address");
-ABSL_FLAG(bool, lost, false, "with --gpu, one that has faulted");
+ABSL_FLAG(std::string, faults, "", "the file of faulty_device.h");
+ABSL_FLAG(bool, real_engines, false, "serve d4rd's engines, and take modules for M with no gate");
 ABSL_FLAG(std::string, metrics, "", "HOST:PORT");
 ABSL_FLAG(size_t, clients, d4r::Limits().clients, "");
 ABSL_FLAG(size_t, views, d4r::Limits().views, "");
@@ -31,14 +33,37 @@ ABSL_FLAG(int, ready_timeout_ms, 60000, "");
 namespace d4r {
 namespace {
 
+ModuleCheck PassModule(const ModuleOrder& order, const std::atomic<bool>& /*cancelled*/) {
+  ModuleCheck check = {.passed = true, .info = {.id = "unchecked", .engine = "M"}};
+  for (const auto& file : std::filesystem::directory_iterator(order.folder)) {
+    check.files.push_back(file);
+    check.info.kernels.push_back(file.path().stem());
+  }
+  return check;
+}
+
+absl::StatusOr<Catalog> WithRealEngines(Catalog catalog) {
+  catalog.data_dir = DefaultDataDir();
+  catalog.check_module = PassModule;
+  for (const EngineInfo& info : ListEngines()) {
+    D4R_ASSIGN_OR_RETURN(auto engine, LoadEngine(info.name, *catalog.device, catalog.data_dir / "weights"));
+    catalog.engines.push_back({info, std::move(engine)});
+  }
+  return catalog;
+}
+
 // With --gpu there are two; the second is at 0000:0a:00.0.
 absl::StatusOr<Catalog> OpenFakes(const std::string& games_gpu) {
   D4R_ASSIGN_OR_RETURN(OpenedDevice opened, OpenDevice({.backend = "cpu", .cpu_threads = 1}));
   Catalog catalog = {std::move(opened.device), "a test chose it"};
   if (absl::GetFlag(FLAGS_gpu)) {
-    catalog.device = MakeFakeGpu(std::move(catalog.device), absl::GetFlag(FLAGS_lost),
+    catalog.device = MakeFakeGpu(std::move(catalog.device),
                                  games_gpu == "0000:0a:00.0" ? games_gpu : absl::GetFlag(FLAGS_first_gpu));
   }
+  if (const std::string faults = absl::GetFlag(FLAGS_faults); !faults.empty()) {
+    catalog.device = MakeFaultyDevice(std::move(catalog.device), Faults::Map(faults));
+  }
+  if (absl::GetFlag(FLAGS_real_engines)) return WithRealEngines(std::move(catalog));
   catalog.engines = MakeFakeEngines(*catalog.device);
   catalog.withheld = {{"Wrong", "a test says so"}};
   return catalog;

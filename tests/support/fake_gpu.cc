@@ -55,7 +55,7 @@ BufferOr MapLavapipeMemory(Device& host, int descriptor, size_t bytes) {
 
 class FakeStream final : public Stream {
  public:
-  FakeStream(std::unique_ptr<Stream> inner, bool lost) : inner_(std::move(inner)), lost_(lost) {}
+  explicit FakeStream(std::unique_ptr<Stream> inner) : inner_(std::move(inner)) {}
 
   absl::Status Run(const Op& op) override { return inner_->Run(op); }
   absl::Status Zero(DeviceAddress to, size_t bytes) override { return inner_->Zero(to, bytes); }
@@ -79,23 +79,19 @@ class FakeStream final : public Stream {
   }
 
   absl::Status Notify(void (*function)(void*), void* argument) override {
-    return lost_ ? absl::OkStatus() : inner_->Notify(function, argument);
+    return inner_->Notify(function, argument);
   }
 
-  absl::StatusOr<bool> Idle() override {
-    if (lost_) return absl::InternalError("fake fault");
-    return inner_->Idle();
-  }
+  absl::StatusOr<bool> Idle() override { return inner_->Idle(); }
 
  private:
   const std::unique_ptr<Stream> inner_;
-  const bool lost_;
 };
 
 class FakeGpu final : public Device {
  public:
-  FakeGpu(std::unique_ptr<Device> host, bool lost, const std::string& pci_address)
-      : info_{"fake", "Fake GPU", "none", pci_address, true}, host_(std::move(host)), lost_(lost) {}
+  FakeGpu(std::unique_ptr<Device> host, const std::string& pci_address)
+      : info_{"fake", "Fake GPU", "none", pci_address, true}, host_(std::move(host)) {}
 
   const DeviceInfo& info() const override { return info_; }
   BufferOr Allocate(size_t bytes) override { return Watched(host_->Allocate(bytes)); }
@@ -112,19 +108,18 @@ class FakeGpu final : public Device {
 
   absl::StatusOr<std::unique_ptr<Stream>> CreateStream() override {
     D4R_ASSIGN_OR_RETURN(auto stream, host_->CreateStream());
-    return std::make_unique<FakeStream>(std::move(stream), lost_);
+    return std::make_unique<FakeStream>(std::move(stream));
   }
 
  private:
   const DeviceInfo info_;
   const std::unique_ptr<Device> host_;
-  const bool lost_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> MakeFakeGpu(std::unique_ptr<Device> host, bool lost, const std::string& pci_address) {
-  return std::make_unique<FakeGpu>(std::move(host), lost, pci_address);
+std::unique_ptr<Device> MakeFakeGpu(std::unique_ptr<Device> host, const std::string& pci_address) {
+  return std::make_unique<FakeGpu>(std::move(host), pci_address);
 }
 
 }  // namespace d4r

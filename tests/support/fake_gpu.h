@@ -12,7 +12,6 @@ namespace d4r {
 
 inline constexpr char kFakeGpuWaitLine[] = "fake GPU: a stream waits for a word\n";
 
-// With `lost`, it behaves as after a fault: work is accepted, never reported as ended, and Idle() fails.
-std::unique_ptr<Device> MakeFakeGpu(std::unique_ptr<Device> host, bool lost, const std::string& pci_address);
+std::unique_ptr<Device> MakeFakeGpu(std::unique_ptr<Device> host, const std::string& pci_address);
 
 }  // namespace d4r

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
+#include <system_error>
 
 #include "absl/strings/str_cat.h"
 #include "kernels/backends/host/host_stream.h"
@@ -76,13 +77,15 @@ class HostDevice final : public Device {
     return executor_->LoadKernel(file);
   }
 
-  absl::StatusOr<std::unique_ptr<Stream>> CreateStream() override {
+  absl::StatusOr<std::unique_ptr<Stream>> CreateStream() override try {
     return MakeHostStream({.check = [this](const Op& op) { return executor_->Check(op); },
                            .run =
                                [this](const Op& op, const LoadedKernel* kernel) {
                                  const std::scoped_lock lock(running_);
                                  kernel != nullptr ? executor_->RunWith(*kernel, op) : executor_->Run(op);
                                }});
+  } catch (const std::system_error& error) {
+    return absl::ResourceExhaustedError(absl::StrCat("cannot start a thread: ", error.what()));
   }
 
   absl::StatusOr<std::unique_ptr<Event>> CreateEvent() override { return MakeHostEvent(); }

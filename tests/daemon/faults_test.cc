@@ -1,0 +1,287 @@
+// What the daemon does when its device has no memory left, or is lost.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <pthread.h>
+
+#include <fstream>
+#include <future>
+
+#include "engines/engine.h"
+#include "kernels/backends/cpu/cpu_device.h"
+#include "kernels/backends/open_device.h"
+#include "tests/support/daemon_client.h"
+#include "tests/support/daemon_stub.h"
+#include "tests/support/faulty_device.h"
+
+namespace d4r {
+namespace {
+
+namespace fs = std::filesystem;
+using ::testing::HasSubstr;
+using Stub = v1::Control::Stub;
+
+struct FaultsTest : ::testing::Test {
+  void Start(std::vector<std::string> flags) {
+    flags.push_back("--faults=" + (daemon.temp_dir() / "faults").string());
+    daemon.Start(flags);
+  }
+
+  DaemonProcess daemon;
+  const std::shared_ptr<Faults> faults = Faults::Map(daemon.temp_dir() / "faults");
+};
+
+struct AllocationTest : FaultsTest {
+  // With the real engines, and a game whose frames must go on.
+  void StartWithBystander(std::vector<std::string> flags, const char* engine = "K") {
+    flags.emplace_back("--real_engines");
+    Start(flags);
+    bystander.emplace(other, engine);
+    bystander->AddGuides();
+    bystanders_engine = engine;
+    ASSERT_EQ(d4r_client_connect(client.get()), D4R_OK);
+    ExpectBystanderServed();
+  }
+
+  void ExpectBystanderServed() {
+    EXPECT_EQ(bystander->Run(), D4R_OK) << other.error();
+    EXPECT_EQ(bystander->result.engine, bystanders_engine);
+  }
+
+  // Refuses the first allocation of `attempt`, then the second, and so on until it has all that it needs.
+  // Returns their number.
+  int FailEachAllocation(const std::function<absl::Status()>& attempt) {
+    const auto holdings = [this] {
+      return std::pair(faults->alive.load(), CountSharedMappings(daemon.pid()));
+    };
+    const auto before = holdings();
+    for (int n = 1; !HasFailure(); ++n) {
+      SCOPED_TRACE("allocation " + std::to_string(n));
+      faults->countdown = n;
+      const absl::Status status = attempt();
+      if (faults->countdown.exchange(0) > 0) {
+        EXPECT_TRUE(status.ok()) << status;
+        return n - 1;
+      }
+      EXPECT_TRUE(absl::IsResourceExhausted(status)) << status;
+      EXPECT_THAT(std::string(status.message()), HasSubstr(kRefusedAllocation));
+      EXPECT_TRUE(Eventually([&] { return holdings() == before; }));
+      if (bystander) ExpectBystanderServed();
+    }
+    return 0;
+  }
+
+  absl::Status FromLibrary(d4r_status status) const {
+    if (status == D4R_OK) return absl::OkStatus();
+    return status == D4R_ERROR_LIMIT ? absl::ResourceExhaustedError(client.error())
+                                     : absl::UnknownError(client.error());
+  }
+
+  template <typename Request, typename Reply>
+  absl::Status Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Reply*),
+                    const Request& request) const {
+    Reply reply;
+    const grpc::Status status = DaemonStub(daemon.socket_dir()).Call(method, request, reply);
+    return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+  }
+
+  const TestClient client{daemon};
+  const TestClient other{daemon};
+  std::optional<Scene> bystander;
+  std::string bystanders_engine;
+};
+
+struct EngineAllocationTest : AllocationTest, ::testing::WithParamInterface<std::string> {};
+
+std::vector<std::string> EngineNames() {
+  std::vector<std::string> names;
+  for (const EngineInfo& engine : ListEngines()) names.emplace_back(engine.name);
+  return names;
+}
+
+INSTANTIATE_TEST_SUITE_P(All, EngineAllocationTest, ::testing::ValuesIn(EngineNames()),
+                         [](const auto& each) { return each.param; });
+
+TEST_P(EngineAllocationTest, LoadingTheEngine) {
+  const auto device = MakeFaultyDevice(MakeCpuDevice(1), faults);
+  EXPECT_GT(FailEachAllocation(
+                [&] { return LoadEngine(GetParam(), *device, DefaultDataDir() / "weights").status(); }),
+            1);
+}
+
+TEST_P(EngineAllocationTest, MakingAView) {
+  StartWithBystander({"--gpu"});
+  const d4r_view_desc desc = SceneImages::ViewDesc(GetParam().c_str());
+  d4r_view view = 0;
+  EXPECT_GT(FailEachAllocation([&] { return FromLibrary(d4r_view_create(client.get(), &desc, &view)); }), 5);
+}
+
+TEST_P(EngineAllocationTest, SwitchingTwoViewsSwitchesBothOrNeither) {
+  const char* first = GetParam() == "K" ? "M" : "K";
+  StartWithBystander({"--gpu"}, first);
+  Scene second(client, first);
+  second.AddGuides();
+  ASSERT_EQ(second.Run(), D4R_OK);
+  v1::UseEngineRequest request;
+  request.set_engine(GetParam());
+  EXPECT_GT(FailEachAllocation([&] { return Call(&Stub::UseEngine, request); }), 2);
+  bystanders_engine = GetParam();
+  ExpectBystanderServed();
+  EXPECT_EQ(second.Run(), D4R_OK);
+  EXPECT_EQ(second.result.engine, GetParam());
+}
+
+TEST_F(AllocationTest, RegisteringHostMemory) {
+  StartWithBystander({"--gpu"});
+  d4r_buffer buffer = 0;
+  void* memory = nullptr;
+  // Its mapping, and its twin on the GPU.
+  EXPECT_EQ(FailEachAllocation(
+                [&] { return FromLibrary(d4r_buffer_create(client.get(), 4096, &buffer, &memory)); }),
+            2);
+}
+
+TEST_F(AllocationTest, RegisteringGpuMemory) {
+  StartWithBystander({"--gpu"});
+  const d4r_import_desc desc = {sizeof desc, D4R_MEMORY_GPU, 4096, MakeMemfd(4096)};
+  d4r_buffer buffer = 0;
+  EXPECT_EQ(FailEachAllocation([&] { return FromLibrary(d4r_buffer_import(client.get(), &desc, &buffer)); }),
+            1);
+  close(desc.fd);
+}
+
+TEST_F(AllocationTest, WarmingAPlan) {
+  StartWithBystander({"--gpu"});
+  v1::WarmRequest request;
+  request.mutable_output()->set_width(32);
+  request.mutable_output()->set_height(18);
+  EXPECT_GT(FailEachAllocation([&] { return Call(&Stub::Warm, request); }), 5);
+}
+
+TEST_F(AllocationTest, LoadingAModule) {
+  StartWithBystander({}, "M");
+  const fs::path folder = daemon.temp_dir() / "module";
+  fs::create_directory(folder);
+  fs::copy_file(TEST_MODULE_PATH, folder / "fp8_c64_h2_k16_m0_e0_p0.so");
+  v1::CheckModuleRequest request;
+  request.set_folder(folder);
+  request.set_load(true);
+  // Its kernel, and the word that reports NaN.
+  EXPECT_EQ(FailEachAllocation([&] { return Call(&Stub::CheckModule, request); }), 2);
+  ExpectBystanderServed();
+}
+
+TEST_F(AllocationTest, Capturing) {
+  StartWithBystander({});
+  for (const bool launches : {false, true}) {
+    const fs::path folder = daemon.temp_dir() / (launches ? "launches" : "inputs");
+    fs::create_directory(folder);
+    v1::CaptureRequest request;
+    request.set_folder(folder);
+    request.set_frames(2);
+    request.set_launches(launches);
+    request.set_filter(launches ? "back" : "");
+    const int at_rest = faults->alive;
+    const int allocations = FailEachAllocation([&] {
+      auto call = std::async(std::launch::async, [&] { return Call(&Stub::Capture, request); });
+      while (call.wait_for(std::chrono::milliseconds(1)) != std::future_status::ready)
+        ExpectBystanderServed();
+      absl::Status status = call.get();
+      EXPECT_NE(fs::is_empty(folder), status.ok());
+      return status;
+    });
+    EXPECT_EQ(allocations, 4);  // two for each frame
+    ASSERT_TRUE(Eventually([&] { return faults->alive == at_rest; }));
+  }
+}
+
+TEST(CpuAllocationTest, AStreamThatGetsNoThreadIsRefused) {
+  const auto device = MakeCpuDevice(1);
+  pthread_attr_t usual;
+  pthread_attr_t impossible;
+  pthread_getattr_default_np(&usual);
+  pthread_attr_init(&impossible);
+  pthread_attr_setstacksize(&impossible, size_t{1} << 60);
+  pthread_setattr_default_np(&impossible);
+  const absl::Status status = device->CreateStream().status();
+  pthread_setattr_default_np(&usual);
+  EXPECT_TRUE(absl::IsResourceExhausted(status)) << status;
+  EXPECT_THAT(std::string(status.message()), HasSubstr("cannot start a thread"));
+}
+
+// The test plays the service manager, which starts a daemon that has failed again.
+struct LostDeviceTest : FaultsTest {
+  LostDeviceTest() { Start({"--gpu"}); }
+
+  void ExpectExitAndRestart() {
+    EXPECT_EQ(daemon.Wait(), 1);
+    EXPECT_THAT(daemon.log(), HasSubstr(std::string("the device is lost: ") + kLostDevice));
+    faults->lost = false;
+    Start({"--gpu"});
+  }
+
+  static void ExpectScaled(Scene& scene) {
+    EXPECT_EQ(scene.Run(), D4R_ERROR_NO_DAEMON);
+    EXPECT_EQ(scene.result.picture, D4R_PICTURE_SCALED);
+  }
+
+  static void ExpectNeuralWithNewHistory(Scene& scene) {
+    ASSERT_TRUE(scene.RunUntilNeural());
+    EXPECT_TRUE(scene.images->ShowsInputs());
+    EXPECT_EQ(scene.images->frames_in_history(), 1);
+  }
+
+  const TestClient client{daemon};
+};
+
+TEST_F(LostDeviceTest, GamesRideOutEachRestart) {
+  const TestClient other(daemon);
+  Scene on_host(client);
+  Scene on_gpu(other);
+  ASSERT_EQ(on_gpu.MoveToGpuMemory(), D4R_OK);
+  for (int loss = 0; loss < 3; ++loss) {
+    ASSERT_EQ(on_host.Run(), D4R_OK);
+    ASSERT_EQ(on_gpu.Run(), D4R_OK);
+    faults->lost = true;
+    ExpectScaled(on_host);
+    EXPECT_EQ(on_gpu.Run(), D4R_ERROR_NO_DAEMON);
+    ExpectExitAndRestart();
+    ExpectNeuralWithNewHistory(on_host);
+    ExpectNeuralWithNewHistory(on_gpu);
+  }
+}
+
+TEST_F(LostDeviceTest, AGamesGpuThatWaitsForTheFrameIsReleased) {
+  Scene scene(client);
+  ASSERT_EQ(scene.MoveToGpuMemory(), D4R_OK);
+  const uint32_t number = scene.Submit(D4R_FRAME_ORDER_BY_WORDS);
+  ASSERT_TRUE(Eventually([&] { return daemon.log().find("waits for a word") != std::string::npos; }));
+  faults->lost = true;
+  EXPECT_TRUE(Eventually([&] { return d4r_client_watchdog(client.get()) == 1; }));
+  EXPECT_EQ(scene.done(), number);
+  EXPECT_NE(scene.written(), number);
+  ExpectExitAndRestart();
+  ExpectNeuralWithNewHistory(scene);
+}
+
+// No frame runs that could find the fault.
+TEST_F(LostDeviceTest, ALossBetweenGamesEndsAtTheNextBuffer) {
+  faults->lost = true;
+  Scene scene(client);
+  ExpectScaled(scene);
+  ExpectExitAndRestart();
+  ExpectNeuralWithNewHistory(scene);
+}
+
+TEST_F(LostDeviceTest, ALossBetweenGamesEndsAtTheNextView) {
+  faults->lost = true;
+  const d4r_view_desc desc = SceneImages::ViewDesc();
+  d4r_view view = 0;
+  EXPECT_EQ(d4r_view_create(client.get(), &desc, &view), D4R_OK) << client.error();
+  ExpectExitAndRestart();
+  ASSERT_EQ(d4r_client_connect(client.get()), D4R_OK);
+  d4r_view_info info = {sizeof info};
+  EXPECT_EQ(d4r_view_get_info(client.get(), view, &info), D4R_OK);
+}
+
+}  // namespace
+}  // namespace d4r
