@@ -1,13 +1,14 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# d4r_add_test(NAME SOURCES ... LIBRARIES ...): a GoogleTest program, with each case as a CTest test.
+# d4r_add_test(NAME SOURCES ... LIBRARIES ...): a GoogleTest program, with each case as a CTest test that has
+# the label NAME.
 function(d4r_add_test name)
   cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES" ${ARGN})
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/test-bin")
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300 LABELS ${name})
 endfunction()
 
 add_subdirectory(support)
@@ -23,4 +24,5 @@ if(NOT D4R_KERNELS_ONLY)
   add_subdirectory(bench)
   add_subdirectory(e2e)
   add_subdirectory(fuzz)
+  add_subdirectory(sanitizers)
 endif()

@@ -106,8 +106,9 @@ void d4r_rpc_close(d4r_rpc* rpc) {
   close(rpc->fd);
 }
 
+// nghttp2 reports some failures of malloc as faults of the protocol. errno must be cleared first.
 static bool succeeded(d4r_rpc* rpc, ssize_t result) {
-  rpc->out_of_memory |= result == NGHTTP2_ERR_NOMEM;
+  rpc->out_of_memory |= errno == ENOMEM;
   return result >= 0;
 }
 
@@ -135,6 +136,7 @@ bool d4r_rpc_start(d4r_rpc* rpc, const char* path, const pb_msgdesc_t* type, con
   };
   const nghttp2_data_provider body = {.read_callback = on_body_wanted};
   const size_t count = sizeof headers / sizeof headers[0];
+  errno = 0;
   return succeeded(rpc, nghttp2_submit_request(rpc->session, NULL, headers, count, &body, NULL)) &&
          succeeded(rpc, nghttp2_session_send(rpc->session));
 }
@@ -144,6 +146,7 @@ static bool exchange(d4r_rpc* rpc) {
   uint8_t input[D4R_RPC_MESSAGE_BYTES];
   const ssize_t bytes = recv(rpc->fd, input, sizeof input, MSG_DONTWAIT);
   if (bytes < 0) return errno == EAGAIN;
+  errno = 0;
   return bytes > 0 && succeeded(rpc, nghttp2_session_mem_recv(rpc->session, input, (size_t)bytes)) &&
          succeeded(rpc, nghttp2_session_send(rpc->session));
 }

@@ -18,8 +18,9 @@ absl::Status NotAllowed() {
 }
 
 absl::Status NotLoaded(const absl::Status& cause) {
-  return absl::InternalError(absl::StrCat("the module passed the gate, but is not loaded: ", cause.message(),
-                                          "; the baseline is unchanged"));
+  return {absl::IsResourceExhausted(cause) ? cause.code() : absl::StatusCode::kInternal,
+          absl::StrCat("the module passed the gate, but is not loaded: ", cause.message(),
+                       "; the baseline is unchanged")};
 }
 
 absl::StatusOr<ModuleOrder> ToOrder(const v1::CheckModuleRequest& request) {

@@ -95,18 +95,19 @@ absl::Status ReadAbout(const fs::path& file, Launch& launch) {
   return BadFile(file, "needs the lines `engine NAME`, `stage NAME` and `frame N`");
 }
 
-// The op that has the dump's kernel and arguments.
+// The op that has the dump's kernel and arguments. An op has no kernel until its fields have been checked.
 template <size_t kIndex = 0>
-std::optional<Op> FindOp(const Dump& dump) {
+absl::StatusOr<Op> FindOp(const Dump& dump) {
   if constexpr (kIndex == std::variant_size_v<Kind>) {
-    return std::nullopt;
+    return absl::NotFoundError("is not an argument of d4r's kernel " + dump.kernel);
   } else {
     std::variant_alternative_t<kIndex, Kind> kind = {};
-    if (dump.arguments.size() == sizeof kind) {
-      std::memcpy(&kind, dump.arguments.data(), sizeof kind);
-      if (KernelOf({kind}) == dump.kernel) return Op{kind};
-    }
-    return FindOp<kIndex + 1>(dump);
+    if (dump.arguments.size() != sizeof kind) return FindOp<kIndex + 1>(dump);
+    std::memcpy(&kind, dump.arguments.data(), sizeof kind);
+    const absl::Status fields = CheckFields({kind});
+    if (fields.ok() && KernelOf({kind}) == dump.kernel) return Op{kind};
+    absl::StatusOr<Op> later = FindOp<kIndex + 1>(dump);
+    return later.ok() || fields.ok() ? later : fields;
   }
 }
 
@@ -188,13 +189,12 @@ absl::StatusOr<Launch> LoadLaunch(const fs::path& folder) {
     return BadFile(folder, "has no d4r.txt, so it is not a launch of one of d4r's engines");
   Launch launch = {.kernel = dump.kernel};
   D4R_RETURN_IF_ERROR(ReadAbout(folder / kAbout, launch));
-  const std::optional<Op> op = FindOp(dump);
-  if (!op) return BadFile(folder / "args.bin", "is not an argument of d4r's kernel " + dump.kernel);
+  const absl::StatusOr<Op> op = FindOp(dump);
+  if (!op.ok()) return BadFile(folder / "args.bin", std::string(op.status().message()));
   launch.op = *op;
   launch.memory = std::move(dump.allocations);
-  absl::Status checked = CheckFields(launch.op);
-  if (checked.ok()) checked = CheckMemory(launch);
-  if (!checked.ok()) return BadFile(folder, std::string(checked.message()));
+  if (const absl::Status checked = CheckMemory(launch); !checked.ok())
+    return BadFile(folder, std::string(checked.message()));
 
   if (std::optional<Network> weights = BlankWeightsOf(launch.op)) {
     D4R_RETURN_IF_ERROR(ReadWeights(folder / kWeights, *weights));

@@ -28,5 +28,6 @@ execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-file-name=libclang_rt.${run
 if(NOT EXISTS "${D4R_SANITIZER_RUNTIME}")
   message(FATAL_ERROR "${D4R_SANITIZER_RUNTIME} is missing. It is in Debian's libclang-rt-22-dev")
 endif()
+set(D4R_SANITIZER_RUNTIME "${D4R_SANITIZER_RUNTIME}" CACHE INTERNAL "")
 get_filename_component(folder "${D4R_SANITIZER_RUNTIME}" DIRECTORY)
 add_link_options(${sanitizers} -shared-libsan -fuse-ld=lld "LINKER:-rpath,${folder}")

@@ -238,6 +238,9 @@ TEST_F(LifecycleTest, CallsWorkWhileGrpcStopsAndStarts) {
 }
 
 TEST_F(LifecycleTest, AnIdleDaemonDoesNotWake) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "the sanitizer has a thread that wakes";
+#endif
   daemon_.Start();
   ASSERT_EQ(Scene(client_).Run(), D4R_OK);
   std::this_thread::sleep_for(std::chrono::milliseconds(400));

@@ -1,12 +1,11 @@
 # Only the build with D4R_SANITIZE=address compiles the fuzzers. The others list them for clang-tidy.
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(FUZZ_CODECS REQUIRED IMPORTED_TARGET liblz4 libzip libzstd)
+pkg_check_modules(FUZZ_CODECS REQUIRED IMPORTED_TARGET liblz4 libmd libzstd minizip)
 
 set(borrowed ../support/fake_engine.cc ../../client/ctl/dll.cc ../../client/ctl/metric_samples.cc)
 add_executable(d4r-fuzz EXCLUDE_FROM_ALL code.cc main.cc tensors.cc texts.cc wire.cc)
 target_link_libraries(d4r-fuzz PRIVATE d4r_clip d4r_fatbin d4r_gate d4r_inspect d4r_module d4r_settings d4r_store
-                                       OpenSSL::Crypto PkgConfig::FUZZ_CODECS)
+                                       PkgConfig::FUZZ_CODECS)
 if(NOT D4R_SANITIZE STREQUAL address)
   return()
 endif()
@@ -35,5 +34,5 @@ set_source_files_properties(${borrowed} PROPERTIES COMPILE_OPTIONS -fsanitize=fu
 foreach(name build_info clip code_object dll dump fatbin frame launch manifest metrics npz packets reply reports ring
              settings weights)
   add_test(NAME Fuzz.${name} COMMAND d4r-fuzz ${name} -seed=1 -max_total_time=2 -verbosity=0 -print_final_stats=1)
-  set_tests_properties(Fuzz.${name} PROPERTIES TIMEOUT 300)
+  set_tests_properties(Fuzz.${name} PROPERTIES TIMEOUT 300 LABELS d4r-fuzz)
 endforeach()

@@ -125,14 +125,15 @@ std::string Npy(const std::string& type, const std::string& order) {
 fs::path Zip(std::string_view input) {
   if (input.starts_with("PK")) return Put("phases.npz", input);
   fs::path file = Put("phases.npz", "");
-  zip_t* zip = zip_open(file.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
+  zipFile zip = zipOpen(file.c_str(), APPEND_STATUS_CREATE);
   const Inputs arrays = Split(input, kArrays);
   for (size_t i = 0; i < kArrays; ++i) {
     const std::string name = absl::StrCat("p", 1 + i / 4, "_w0_", std::string(1, 'A' + i % 4), ".npy");
-    zip_file_add(zip, name.c_str(), zip_source_buffer(zip, arrays[i].data(), arrays[i].size(), 0), 0);
-    zip_set_file_compression(zip, i, ZIP_CM_STORE, 0);
+    zipOpenNewFileInZip(zip, name.c_str(), nullptr, nullptr, 0, nullptr, 0, nullptr, i == 0 ? Z_DEFLATED : 0,
+                        1);
+    zipWriteInFileInZip(zip, arrays[i].data(), arrays[i].size());
   }
-  Require(zip_close(zip) == 0, "a zip can be written");
+  Require(zipClose(zip, nullptr) == ZIP_OK, "a zip can be written");
   return file;
 }
 

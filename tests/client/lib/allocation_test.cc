@@ -90,8 +90,8 @@ class Game {
  public:
   explicit Game(const DaemonProcess& daemon) {
     const d4r_client_desc desc = {.size = sizeof desc,
-                                  .socket_dir = daemon.socket_dir().c_str(),
                                   .frame_timeout_ms = 30000,
+                                  .socket_dir = daemon.socket_dir().c_str(),
                                   .control_timeout_ms = 30000};
     const auto create = [&] { return d4r_client_create(&desc, &client_); };
     if (const d4r_status status = InLibrary(create); status != D4R_OK) {
