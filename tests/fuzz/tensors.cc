@@ -55,10 +55,10 @@ constexpr std::array kDumpFiles = {"manifest.txt", "args.bin", "alloc-0.bin", "a
                                    "expected/alloc-1.bin"};
 
 Inputs DumpSeeds() {
-  return {
-      Join({"kernel back\r\nlaunch 2 1 1 64 1 1 0\nargs 24\nalloc 0 0x1000 4\npointer 0 0 1\n\n"
-            "alloc 1 0x2000 2\npointer 8 1 2\ntexture 16\n",
-            std::string(24, 'a'), "four", "to", "go"})};
+  const std::string manifest =
+      "kernel back\r\nlaunch 2 1 1 64 1 1 0\nargs 24\nalloc 0 0x1000 4\npointer 0 0 1\n\n"
+      "alloc 1 0x2000 2\npointer 8 1 2\ntexture 16\n";
+  return {Join({manifest, std::string(24, 'a'), "four", "to", "go"})};
 }
 
 absl::Status ReadDump(std::string_view input) {
