@@ -258,9 +258,10 @@ def test_cycles_of_create_and_release_leave_nothing_behind(machine, start):
             folder / "maps"
         ).read_text().count("memfd:")
 
+    _, own_mappings = holdings(daemon)
     cycle()
     before = holdings(game.process)
     for _ in range(20):
         cycle()
     eventually(lambda: holdings(game.process) == before)
-    eventually(lambda: holdings(daemon)[1] == 0)
+    eventually(lambda: holdings(daemon)[1] == own_mappings)
