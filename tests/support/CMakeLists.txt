@@ -4,3 +4,4 @@ add_subdirectory(fake_cuda)
 
 add_library(d4r_test_devices STATIC test_devices.cc)
 target_link_libraries(d4r_test_devices PUBLIC d4r_backends GTest::gtest PRIVATE d4r_wave_model)
+target_compile_definitions(d4r_test_devices PRIVATE D4R_HAS_WAVE_MODELS=$<NOT:$<BOOL:${D4R_SANITIZE}>>)

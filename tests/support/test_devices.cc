@@ -14,6 +14,9 @@
 namespace d4r::test {
 namespace {
 
+// Builds under a sanitizer have none.
+constexpr bool kHasModels = D4R_HAS_WAVE_MODELS != 0;
+
 absl::StatusOr<std::unique_ptr<Device>> Open(const std::string& name) {
   if (name.starts_with("cpu_")) return MakeCpuDevice(0, name.substr(name.find('_') + 1));
   if (name.starts_with("model_")) return model::MakeDevice(DefaultDataDir() / "lib" / (name + ".so"));
@@ -50,11 +53,12 @@ std::vector<std::string> BackendNames() { return {"cpu", "cuda", "hip"}; }
 
 std::vector<std::string> AllDeviceNames() {
   // Only a program that was linked with the sanitizer can load these.
-  if (dlsym(RTLD_DEFAULT, "__asan_init") != nullptr) return {"model_rdna3_asan", "model_rdna4_asan"};
+  if (kHasModels && dlsym(RTLD_DEFAULT, "__asan_init") != nullptr)
+    return {"model_rdna3_asan", "model_rdna4_asan"};
   std::vector<std::string> names = BackendNames();
   const std::vector<std::string> targets = CpuTargets();  // "cpu" is the first
   for (size_t i = 1; i < targets.size(); ++i) names.push_back("cpu_" + targets[i]);
-  names.insert(names.end(), {"model_mma_sync", "model_wgmma"});
+  if (kHasModels) names.insert(names.end(), {"model_mma_sync", "model_wgmma"});
   return names;
 }
 
