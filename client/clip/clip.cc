@@ -23,6 +23,9 @@ class ClipParser {
 
   absl::StatusOr<Clip> Parse(const nlohmann::json& document) && {
     D4R_TRY_ASSIGN(JsonFields top, JsonFields::Of(document, ""));
+    float format = kClipFormat;
+    D4R_TRY(top.Read("d4r_format", format));
+    if (format != kClipFormat) return Invalid("d4r_format is ", format, ", but this d4r reads ", kClipFormat);
     std::vector<JsonFields> frames;
     D4R_TRY(top.Require("frames"));
     D4R_TRY(top.Read("frames", frames));

@@ -12,6 +12,8 @@
 
 namespace d4r::clip {
 
+inline constexpr int kClipFormat = 1;
+
 inline constexpr uint64_t kMaxDescriptionBytes = uint64_t{256} << 20;
 inline constexpr int kMaxRatio = 3;
 

@@ -119,7 +119,8 @@ absl::Status WriteClipFromSpool(const clip::Path& folder, int frames) {
     if (index == 0) {
       std::ranges::transform(header.motion_scale, scale.begin(),
                              [](float own) { return std::abs(own) > 1e-20F ? own : 1; });
-      description = {{"render", header.max_render},
+      description = {{"d4r_format", clip::kClipFormat},
+                     {"render", header.max_render},
                      {"output", header.output},
                      {"hdr", (header.flags & D4R_SPOOL_LDR) == 0},
                      {"depth_inverted", (header.flags & D4R_SPOOL_DEPTH_INVERTED) != 0},

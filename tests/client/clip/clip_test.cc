@@ -137,6 +137,7 @@ TEST_F(ClipTest, ErrorsNameTheFileTheFieldAndTheCause) {
       {Edited(kPlain, "true", "yes"), "line 2"},
       {std::string(100, '['), "nested more than"},
       {"[1]", "must be an object"},
+      {R"({"d4r_format": 2})", "d4r_format is 2, but this d4r reads 1"},
       {Edited(kPlain, "\"render\": [8, 6],", ""), "render is missing"},
       {Edited(kPlain, "\"output\"", "\"Render\""), "has \"Render\" twice"},
       {Edited(kPlain, "[8, 6]", "[0, 6]"), "render must be [width, height]"},
