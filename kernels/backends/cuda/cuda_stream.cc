@@ -1,5 +1,6 @@
 #include "kernels/backends/cuda/cuda_stream.h"
 
+#include "kernels/backends/gpu/launching_stream.h"
 #include "kernels/device/status.h"
 
 namespace d4r::cuda {
@@ -28,26 +29,13 @@ class CudaEvent final : public Event {
   Handle event_;
 };
 
-class CudaStream final : public Stream {
+class CudaStream final : public gpu::LaunchingStream {
  public:
   CudaStream(const Context& context, const gpu::KernelSet& kernels, Handle stream)
-      : gpu_(context), kernels_(kernels), stream_(stream) {}
+      : LaunchingStream(kernels), gpu_(context), stream_(stream) {}
   ~CudaStream() override {
     gpu_->StreamSynchronize(stream_);
     gpu_->StreamDestroy(stream_);
-  }
-
-  absl::Status Run(const Op& op) override {
-    const gpu::Launch launch = gpu::PlanLaunch(op);
-    if (launch.refusal != nullptr) return absl::InvalidArgumentError(launch.refusal);
-    D4R_ASSIGN_OR_RETURN(const gpu::Kernel* kernel, kernels_.Find(launch.kernel));
-    return Start(*kernel, launch);
-  }
-
-  absl::Status RunWith(const LoadedKernel& kernel, const Op& op) override {
-    const gpu::Launch launch = gpu::PlanLaunch(op);
-    if (launch.refusal != nullptr) return absl::InvalidArgumentError(launch.refusal);
-    return Start(static_cast<const gpu::Kernel&>(kernel), launch);
   }
 
   absl::Status Zero(DeviceAddress to, size_t bytes) override {
@@ -89,9 +77,7 @@ class CudaStream final : public Stream {
   }
 
  private:
-  absl::Status Start(const gpu::Kernel& kernel, gpu::Launch launch) {
-    const auto blocks =
-        static_cast<unsigned>(gpu::CountBlocks(kernel.info, launch.items, kernel.resident_blocks));
+  absl::Status Start(const gpu::Kernel& kernel, unsigned blocks, gpu::Launch launch) override {
     LaunchAttribute overlap = {kProgrammaticSerialization, {1}};
     const LaunchConfig config = {.grid = {blocks, 1, 1},
                                  .block = {kernel.info.threads, 1, 1},
@@ -105,7 +91,6 @@ class CudaStream final : public Stream {
   }
 
   Context gpu_;
-  const gpu::KernelSet& kernels_;
   Handle stream_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "kernels/backends/gpu/launching_stream.h"
 #include "kernels/backends/hip/relay.h"
 #include "kernels/device/status.h"
 
@@ -34,26 +35,13 @@ bool GpuCanWait(const HostPlace& word, uint32_t value) {
   return word.mirror == 0 && value <= INT32_MAX && std::atomic_ref(*At<uint32_t>(word.memory)) <= INT32_MAX;
 }
 
-class HipStream final : public Stream {
+class HipStream final : public gpu::LaunchingStream {
  public:
   HipStream(Context context, Memory& memory, const gpu::KernelSet& kernels, Handle stream)
-      : gpu_(std::move(context)), memory_(memory), kernels_(kernels), stream_(stream) {}
+      : LaunchingStream(kernels), gpu_(std::move(context)), memory_(memory), stream_(stream) {}
   ~HipStream() override {
     gpu_->StreamSynchronize(stream_);
     gpu_->StreamDestroy(stream_);
-  }
-
-  absl::Status Run(const Op& op) override {
-    const gpu::Launch launch = gpu::PlanLaunch(op);
-    if (launch.refusal != nullptr) return absl::InvalidArgumentError(launch.refusal);
-    D4R_ASSIGN_OR_RETURN(const gpu::Kernel* kernel, kernels_.Find(launch.kernel));
-    return Start(*kernel, launch);
-  }
-
-  absl::Status RunWith(const LoadedKernel& kernel, const Op& op) override {
-    const gpu::Launch launch = gpu::PlanLaunch(op);
-    if (launch.refusal != nullptr) return absl::InvalidArgumentError(launch.refusal);
-    return Start(static_cast<const gpu::Kernel&>(kernel), launch);
   }
 
   absl::Status Zero(DeviceAddress to, size_t bytes) override {
@@ -118,9 +106,7 @@ class HipStream final : public Stream {
   }
 
  private:
-  absl::Status Start(const gpu::Kernel& kernel, const gpu::Launch& launch) {
-    const auto blocks =
-        static_cast<unsigned>(gpu::CountBlocks(kernel.info, launch.items, kernel.resident_blocks));
+  absl::Status Start(const gpu::Kernel& kernel, unsigned blocks, gpu::Launch launch) override {
     void* argument = const_cast<void*>(launch.argument);  // it is only read
     return gpu_.Check(
         gpu_->ModuleLaunchKernel(static_cast<Handle>(kernel.function), blocks, 1, 1, kernel.info.threads, 1,
@@ -143,7 +129,6 @@ class HipStream final : public Stream {
 
   const Context gpu_;
   Memory& memory_;
-  const gpu::KernelSet& kernels_;
   Handle stream_;
   std::unique_ptr<Relay> relay_;
 };
