@@ -8,9 +8,9 @@ file(MAKE_DIRECTORY "${generated}/ngx_shaders")
 function(add_shader name source)
   set(header "${generated}/ngx_shaders/${name}.h")
   add_custom_command(OUTPUT "${header}"
-    COMMAND "${D4R_GLSLANG}" --quiet -V ${ARGN} --vn ngx_${name}_code -o "${header}"
+    COMMAND "${D4R_GLSLANG}" --quiet -V "-I${PROJECT_SOURCE_DIR}" ${ARGN} --vn ngx_${name}_code -o "${header}"
             "${CMAKE_CURRENT_SOURCE_DIR}/vulkan/shaders/${source}"
-    DEPENDS vulkan/shaders/${source} vulkan/shaders/common.glsl vulkan/shaders/interface.h
+    DEPENDS vulkan/shaders/${source} vulkan/shaders/common.glsl vulkan/shaders/interface.h ../lib/linear_depth.h
     COMMENT "Compiling shader ${name}"
     VERBATIM)
   set(shaders ${shaders} "${header}" PARENT_SCOPE)

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "client/cuda_bridge/kernels/gpu.h"
-
-// The distance whose depth is 1. Nearer things get more.
-#define D4R_LINEAR_NEAR 0.0625F
+#include "client/lib/linear_depth.h"
 
 static inline float d4r_half_magnitude(uint16_t half) {
   const uint32_t code = half & 0x7fffU;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "client/cuda_bridge/kernels/linear_depth.h"
+#include "client/lib/linear_depth.h"
 #include "client/lib/pixels.h"
 #include "proto/bounds.h"
 
@@ -105,10 +105,7 @@ static void place_inverted_depth(d4r_depth_job* job, const d4r_staging* staging,
   placed->depth = (d4r_image){staging->buffer, job->to.address, job->to.pitch, job->to.format};
   job->from.address += staging->address;
   job->to.address += staging->address;
-  // The projection that gives this depth.
-  float* projection = placed->view_to_clip;
-  projection[2] = projection[6] = projection[10] = 0;
-  projection[14] = D4R_LINEAR_NEAR;
+  d4r_project_to_inverted_depth(placed->view_to_clip);
 }
 
 d4r_frame d4r_place(d4r_layout* layout, const d4r_cuda_frame* frame, const d4r_staging* staging) {

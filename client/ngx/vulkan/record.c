@@ -1,5 +1,6 @@
 #include "client/ngx/vulkan/record.h"
 
+#include "client/lib/linear_depth.h"
 #include "client/ngx/log.h"
 
 #define COMPUTE VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT
@@ -220,12 +221,7 @@ static ngx_job make_job(const recorder* self) {
   for (ngx_role role = 0; role < NGX_ROLES; ++role) {
     if (self->evaluation->images[role].resource) job.roles |= 1U << role;
   }
-  if (self->desc->linear_depth) {
-    // The projection whose depth is what the stage shader writes.
-    float* projection = job.frame.view_to_clip;
-    projection[2] = projection[6] = projection[10] = 0;
-    projection[14] = NGX_NEAR;
-  }
+  if (self->desc->linear_depth) d4r_project_to_inverted_depth(job.frame.view_to_clip);
   return job;
 }
 

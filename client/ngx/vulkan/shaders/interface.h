@@ -56,8 +56,6 @@
 
 #define NGX_KEEP_ALPHA 1U
 #define NGX_INVERT_LINEAR_DEPTH 2U
-// Linear depth z is staged as NGX_NEAR / z.
-#define NGX_NEAR 0.0625F
 
 // The push constants of every shader. The plane of set s begins at pixel first + s * set_stride of its
 // buffer.

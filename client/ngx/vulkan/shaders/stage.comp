@@ -1,6 +1,7 @@
 // Copies one of the game's images into a plane that the daemon reads. NGX promises only that it can be sampled.
 #version 450
 #extension GL_GOOGLE_include_directive : require
+#include "client/lib/linear_depth.h"
 #include "common.glsl"
 
 layout(local_size_x = NGX_GROUP_WIDTH, local_size_y = NGX_GROUP_HEIGHT) in;
@@ -32,7 +33,8 @@ void Fetch(out vec4 pixels[NGX_ROWS_EACH]) {
 
 void Store(uint index, vec4 pixel) {
   // Sky is far away, or zero.
-  if ((given.options & NGX_INVERT_LINEAR_DEPTH) != 0) pixel.x = abs(pixel.x) > 0 ? NGX_NEAR / abs(pixel.x) : 0;
+  if ((given.options & NGX_INVERT_LINEAR_DEPTH) != 0)
+    pixel.x = abs(pixel.x) > 0 ? D4R_LINEAR_NEAR / abs(pixel.x) : 0;
 
   switch (given.format) {
     case NGX_RGBA16F: pixels8[index] = uvec2(packHalf2x16(pixel.xy), packHalf2x16(pixel.zw)); break;
