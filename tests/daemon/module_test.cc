@@ -20,6 +20,7 @@
 #include "tests/client/clip/fixtures.h"
 #include "tests/support/daemon_client.h"
 #include "tests/support/daemon_stub.h"
+#include "tests/support/patience.h"
 
 namespace d4r {
 namespace {
@@ -124,6 +125,7 @@ struct ModuleTest : ::testing::Test {
   ModuleReport Load(const fs::path& path, v1::CheckModuleRequest request = {}) const {
     request.set_folder(path);
     request.set_load(true);
+    if (request.timeout_seconds() == 0) request.set_timeout_seconds(60 * kPatience);
     v1::CheckModuleReply reply;
     const grpc::Status status = DaemonStub(daemon.socket_dir()).Call(&Stub::CheckModule, request, reply);
     if (!status.ok()) return {.reason = status.error_message()};

@@ -1,4 +1,5 @@
 #include "tests/e2e/process.h"
+#include "tests/support/patience.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -80,7 +81,7 @@ Outcome Process::Wait() {
 }
 
 void Await(const std::string& what, const std::function<bool()>& condition) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(3);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(3 * kPatience);
   while (!condition()) {
     if (std::chrono::steady_clock::now() > deadline) throw std::runtime_error("gave up waiting for " + what);
     std::this_thread::sleep_for(std::chrono::milliseconds(5));

@@ -1,6 +1,7 @@
 // The self-test, on the CPU and on the stand-in HIP runtime.
 #include "tests/e2e/user.h"
 #include "tests/support/fake_hip/settings.h"
+#include "tests/support/patience.h"
 
 namespace d4r::e2e {
 namespace {
@@ -11,7 +12,9 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 
 struct SelfTestTest : UserTest {
-  SelfTestTest() { variables["D4R_SELFTEST_SECONDS"] = "300"; }  // a busy machine is no hang
+  SelfTestTest() {
+    variables["D4R_SELFTEST_SECONDS"] = std::to_string(300 * kPatience);
+  }  // a busy machine is no hang
 
   Words SelfTest(const std::string& backend) const {
     return {"selftest", "--backend", backend, "--render=8x8", "--frames=1", "-o", folder / "report.json"};

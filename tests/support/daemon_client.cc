@@ -1,4 +1,5 @@
 #include "tests/support/daemon_client.h"
+#include "tests/support/patience.h"
 
 #include <fcntl.h>
 #include <gtest/gtest.h>
@@ -11,8 +12,8 @@ namespace d4r {
 TestClient::TestClient(const DaemonProcess& daemon, d4r_client_desc desc) {
   desc.size = sizeof desc;
   desc.socket_dir = daemon.socket_dir().c_str();
-  if (desc.frame_timeout_ms == 0) desc.frame_timeout_ms = 30000;
-  if (desc.control_timeout_ms == 0) desc.control_timeout_ms = 30000;
+  if (desc.frame_timeout_ms == 0) desc.frame_timeout_ms = 30000 * kPatience;
+  if (desc.control_timeout_ms == 0) desc.control_timeout_ms = 30000 * kPatience;
   EXPECT_EQ(d4r_client_create(&desc, &client_), D4R_OK);
 }
 

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "tests/support/daemon_stub.h"
+#include "tests/support/patience.h"
 
 namespace d4r {
 namespace {
@@ -36,7 +37,7 @@ int WaitFor(pid_t pid) {
 }  // namespace
 
 bool Eventually(const std::function<bool()>& condition) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20 * kPatience);
   while (!condition()) {
     if (std::chrono::steady_clock::now() > deadline) return false;
     std::this_thread::sleep_for(std::chrono::milliseconds(2));

@@ -10,7 +10,7 @@
 
 namespace d4r {
 
-// Polls for up to 20 s. For what must happen, never for how fast.
+// Polls for 20 s times kPatience. For what must happen, never for how fast.
 bool Eventually(const std::function<bool()>& condition);
 
 // Entries of /proc/PID/fd, and mappings of libd4r's memfds.

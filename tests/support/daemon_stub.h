@@ -8,6 +8,7 @@
 
 #include "proto/d4r.grpc.pb.h"
 #include "proto/sockets.h"
+#include "tests/support/patience.h"
 
 namespace d4r {
 
@@ -23,7 +24,7 @@ class DaemonStub {
                     const std::type_identity_t<Request>& request, Reply& reply) {
     if (!stub_) return {grpc::UNAVAILABLE, "no daemon"};
     grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(20));
+    context.set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(20 * kPatience));
     return (*stub_.*method)(&context, request, &reply);
   }
 
