@@ -48,7 +48,8 @@ void ControlPort::RefuseCalls() {
 void ControlPort::StartServer() {
   context_.worker.Run(
       [this] {
-        return ControlServer::Create(context_.loop, context_.service, context_.metrics, context_.limits);
+        return ControlServer::Create(context_.loop, context_.service, context_.metrics, context_.limits,
+                                     context_.callers);
       },
       [this](absl::StatusOr<std::unique_ptr<ControlServer>> server) {
         std::vector<UniqueFd> waiting = std::exchange(awaiting_server_, {});

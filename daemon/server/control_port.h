@@ -20,6 +20,7 @@ class ControlPort {
     Service& service;
     Metrics& metrics;
     const Limits& limits;
+    Callers callers;
   };
 
   static absl::StatusOr<std::unique_ptr<ControlPort>> Create(const Context& context);

@@ -8,6 +8,7 @@
 #include <functional>
 #include <mutex>
 #include <thread>
+#include <type_traits>
 
 #include "daemon/loop/log.h"
 #include "kernels/device/status.h"
@@ -18,10 +19,20 @@ namespace {
 
 using Stubs = v1::Control::AsyncService;
 
+template <typename Request>
+constexpr bool kNeedsTrust =
+    std::is_same_v<Request, v1::CheckModuleRequest> || std::is_same_v<Request, v1::CaptureRequest>;
+
+absl::Status NotTrusted() {
+  return absl::PermissionDeniedError(
+      "d4rd takes modules and makes captures only for programs that run beside it, not across a container or "
+      "sandbox; run this there, or set TrustContainers = on under [Daemon] in d4r.ini");
+}
+
 class GrpcServer final : public ControlServer {
  public:
-  GrpcServer(Loop& loop, Service& service, Metrics& metrics, const Limits& limits)
-      : loop_(loop), service_(service), metrics_(metrics), limits_(limits) {}
+  GrpcServer(Loop& loop, Service& service, Metrics& metrics, const Limits& limits, Callers callers)
+      : loop_(loop), service_(service), metrics_(metrics), limits_(limits), callers_(callers) {}
 
   ~GrpcServer() override {
     RefuseCalls();
@@ -111,6 +122,7 @@ class GrpcServer final : public ControlServer {
                       absl::ResourceExhaustedError(absl::StrCat(limits_.open_calls, " calls are under way")));
       }
       if (refusing_) return Finish(call, absl::UnavailableError("d4rd is stopping"));
+      if (kNeedsTrust<Request> && callers_ != Callers::kTrusted) return Finish(call, NotTrusted());
       loop_.Post([this, handler, call] {
         // GCC 12's UBSan misreads `this` in a plain member pointer call here.
         std::invoke(handler, service_, call->request, call->reply,
@@ -135,6 +147,7 @@ class GrpcServer final : public ControlServer {
   Service& service_;
   Metrics& metrics_;
   const Limits& limits_;
+  const Callers callers_;
   Stubs stubs_;
   std::unique_ptr<grpc::ServerCompletionQueue> queue_;
   std::unique_ptr<grpc::Server> server_;
@@ -148,8 +161,9 @@ class GrpcServer final : public ControlServer {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<ControlServer>> ControlServer::Create(Loop& loop, Service& service,
-                                                                     Metrics& metrics, const Limits& limits) {
-  auto server = std::make_unique<GrpcServer>(loop, service, metrics, limits);
+                                                                     Metrics& metrics, const Limits& limits,
+                                                                     Callers callers) {
+  auto server = std::make_unique<GrpcServer>(loop, service, metrics, limits, callers);
   D4R_RETURN_IF_ERROR(server->Start());
   return server;
 }

@@ -9,10 +9,13 @@
 
 namespace d4r {
 
+// Only a trusted caller may have the daemon run code or write files.
+enum class Callers { kTrusted, kContained };
+
 class ControlServer {
  public:
   static absl::StatusOr<std::unique_ptr<ControlServer>> Create(Loop& loop, Service& service, Metrics& metrics,
-                                                               const Limits& limits);
+                                                               const Limits& limits, Callers callers);
 
   // Waits for the calls that the loop has been given: refuse new ones and let those finish first.
   virtual ~ControlServer() = default;

@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "daemon/loop/log.h"
+#include "daemon/server/containers.h"
 #include "daemon/server/control_port.h"
 #include "daemon/server/idle_watch.h"
 #include "daemon/server/listener.h"
@@ -36,6 +37,7 @@ constexpr char kModuleRecord[] = "/modules-in-service";
 [[noreturn]] void OnDeviceLost(const absl::Status& status) {
   const std::string cause = Printable(absl::StrCat("the device is lost: ", status.message()), kMaxCauseBytes);
   RestartIfArmed(cause.c_str());
+  RestartIfUnwatched(cause);
   Die(cause);
 }
 
@@ -82,11 +84,11 @@ class Daemon {
     service_ = std::make_unique<Service>(Service::Context{
         catalog_, *sessions_, *scheduler_, worker_, reaper_, metrics_, *tools_, metrics_port_.address(),
         gpus_, [this] { BeginStop(); }, *modules_, options_.versions, OnDeviceLost});
-    D4R_ASSIGN_OR_RETURN(control_,
-                         ControlPort::Create({loop_, worker_, *service_, metrics_, options_.limits}));
+    D4R_ASSIGN_OR_RETURN(trusted_control_, MakeControlPort(Callers::kTrusted));
+    D4R_ASSIGN_OR_RETURN(contained_control_, MakeControlPort(Callers::kContained));
 
     D4R_RETURN_IF_ERROR(Listen(sockets, D4R_CONTROL_SOCKET, SOCK_STREAM,
-                               [this](UniqueFd fd, int pid) { control_->Serve(std::move(fd), pid); }));
+                               [this](UniqueFd fd, int pid) { ServeCalls(std::move(fd), pid); }));
     D4R_RETURN_IF_ERROR(Listen(sockets, D4R_FRAMES_SOCKET, SOCK_SEQPACKET,
                                [this](UniqueFd fd, int pid) { sessions_->Admit(std::move(fd), pid); }));
     may_idle_ = sockets.activates();
@@ -119,6 +121,16 @@ class Daemon {
             .on_empty = [this] { StopIfDrained(); }};
   }
 
+  absl::StatusOr<std::unique_ptr<ControlPort>> MakeControlPort(Callers callers) {
+    return ControlPort::Create({loop_, worker_, *service_, metrics_, options_.limits, callers});
+  }
+
+  // gRPC does not promise to name a call's connection, so each kind of caller has a server of its own.
+  void ServeCalls(UniqueFd connection, int pid) {
+    const bool trusted = trusts_containers_ || SharesOurMounts(connection.get(), pid);
+    (trusted ? trusted_control_ : contained_control_)->Serve(std::move(connection), pid);
+  }
+
   std::string MetricsAddress(const Settings& settings) const {
     if (options_.metrics_address.empty()) return settings.Get("Metrics");
     return options_.metrics_address == "off" ? "" : options_.metrics_address;
@@ -128,6 +140,7 @@ class Daemon {
   void Use(const Settings& settings) {
     service_->UseModels(settings);
     modules_->Allow(options_.takes_modules.value_or(settings.Get("Modules") != "off"));
+    trusts_containers_ = settings.Get("TrustContainers") == "on";
     const std::string idle = settings.Get("IdleSeconds");
     if (may_idle_) QuitIfIdleFor(idle.empty() ? kDefaultIdleLimit : std::chrono::seconds(std::stoi(idle)));
   }
@@ -165,8 +178,9 @@ class Daemon {
   }
 
   bool InUse() {
-    return stopping_ || control_->in_use() || !sessions_->All().empty() ||
-           !module_stack_->in_service().empty() || !metrics_port_.address().empty();
+    return stopping_ || trusted_control_->in_use() || contained_control_->in_use() ||
+           !sessions_->All().empty() || !module_stack_->in_service().empty() ||
+           !metrics_port_.address().empty();
   }
 
   void QuitAsIdle() {
@@ -187,7 +201,8 @@ class Daemon {
     Log("stopping");
     if (quitting_) DisarmRestart();
     listeners_.clear();
-    control_->RefuseCalls();
+    trusted_control_->RefuseCalls();
+    contained_control_->RefuseCalls();
     service_->Stop();
     modules_->Stop();
     stop_timer_->Start(kStopTimeout);
@@ -219,12 +234,14 @@ class Daemon {
   std::unique_ptr<ToolService> tools_;
   std::unique_ptr<Service> service_;
   std::unique_ptr<SettingsWatch> settings_watch_;
-  std::unique_ptr<ControlPort> control_;
+  std::unique_ptr<ControlPort> trusted_control_;
+  std::unique_ptr<ControlPort> contained_control_;
   std::vector<std::unique_ptr<Listener>> listeners_;
   std::unique_ptr<Heartbeat> heartbeat_;
   std::unique_ptr<IdleWatch> idle_watch_;
   std::chrono::seconds idle_limit_{0};
   bool may_idle_ = false;  // only socket activation brings the daemon back
+  bool trusts_containers_ = false;
   bool stopping_ = false;
   bool quitting_ = false;
 };
@@ -234,6 +251,7 @@ class Daemon {
 absl::Status RunDaemon(SocketDir& sockets, const CatalogOpener& open, const DaemonOptions& options) {
   std::signal(SIGPIPE, SIG_IGN);
   prctl(PR_SET_NAME, program_invocation_short_name);  // a restart leaves it "exe"
+  PrepareRestart();
   for (GpuPolicy gpus(options.gpu_pinned_by);;) {
     NotifyOpeningDevice();
     D4R_ASSIGN_OR_RETURN(const Catalog catalog, open(gpus.wanted()));

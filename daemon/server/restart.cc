@@ -5,10 +5,14 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
 #include <csignal>
+#include <cstdio>
 #include <fstream>
+#include <string_view>
 #include <vector>
 
+#include "absl/strings/numbers.h"
 #include "daemon/server/service_manager.h"
 #include "daemon/view/module_record.h"
 
@@ -25,16 +29,22 @@ constexpr Crash kCrashes[] = {
     {SIGSEGV, "a segmentation fault"}, {SIGBUS, "a bus error"}, {SIGILL, "an illegal instruction"},
     {SIGFPE, "an arithmetic fault"},   {SIGTRAP, "a trap"},     {SIGABRT, "an abort"}};
 
+// A game that loses the device with every frame must not have the GPU reset for ever.
+constexpr int kMaxQuickLosses = 3;
+constexpr std::chrono::minutes kQuick(1);
+constexpr std::string_view kQuickLosses = "D4RD_QUICK_LOSSES=";  // handed to the next program
+
 // Made beforehand, since a signal handler may not allocate.
 struct Plan {
-  std::string record;
   std::vector<std::string> words;
   std::vector<char*> argv;
   std::vector<int> passed_sockets;
   int parent_death_signal = 0;
+  std::chrono::steady_clock::time_point made = std::chrono::steady_clock::now();
 };
 
-std::atomic<const Plan*> armed = nullptr;
+const Plan* plan = nullptr;
+std::atomic<const std::string*> module_record = nullptr;
 std::atomic<bool> disarmed = false;
 std::atomic<bool> restarting = false;
 
@@ -46,28 +56,13 @@ void OnCrash(int signal) {
   std::raise(signal);
 }
 
-}  // namespace
-
-void ArmRestart(const std::string& record) {
-  if (armed != nullptr) return;
-  auto* plan = new Plan{record};
-  std::ifstream command("/proc/self/cmdline");
-  for (std::string word; std::getline(command, word, '\0');) plan->words.push_back(word);
-  for (std::string& word : plan->words) plan->argv.push_back(word.data());
-  plan->argv.push_back(nullptr);
-  prctl(PR_GET_PDEATHSIG, &plan->parent_death_signal);
-  plan->passed_sockets = PassedSockets().value_or(std::vector<int>());
-  armed = plan;
-  for (const Crash& crash : kCrashes) std::signal(crash.signal, OnCrash);
+// Several threads may meet the fault at once.
+void AwaitTurn() {
+  while (restarting.exchange(true)) pause();
 }
 
-void DisarmRestart() { disarmed = true; }
-
-void RestartIfArmed(const char* cause) {
-  const Plan* plan = armed;
-  if (plan == nullptr || disarmed) return;
-  while (restarting.exchange(true)) pause();  // several threads may crash at once
-  AppendCause(plan->record.c_str(), cause);
+// Returns only if it fails.
+void Execute(char** environment) {
   // The new program takes these two from whichever thread this is.
   prctl(PR_SET_PDEATHSIG, plan->parent_death_signal);
   sigset_t none;
@@ -76,7 +71,57 @@ void RestartIfArmed(const char* cause) {
   // A driver's descriptor would keep the failed context alive.
   close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
   for (const int socket : plan->passed_sockets) fcntl(socket, F_SETFD, 0);
-  execv("/proc/self/exe", plan->argv.data());
+  execve("/proc/self/exe", plan->argv.data(), environment);
+  restarting = false;
+}
+
+}  // namespace
+
+void PrepareRestart() {
+  auto* made = new Plan;
+  std::ifstream command("/proc/self/cmdline");
+  for (std::string word; std::getline(command, word, '\0');) made->words.push_back(word);
+  for (std::string& word : made->words) made->argv.push_back(word.data());
+  made->argv.push_back(nullptr);
+  prctl(PR_GET_PDEATHSIG, &made->parent_death_signal);
+  made->passed_sockets = PassedSockets().value_or(std::vector<int>());
+  plan = made;
+}
+
+void ArmRestart(const std::string& record) {
+  if (module_record != nullptr) return;
+  module_record = new std::string(record);
+  for (const Crash& crash : kCrashes) std::signal(crash.signal, OnCrash);
+}
+
+void DisarmRestart() { disarmed = true; }
+
+void RestartIfArmed(const char* cause) {
+  const std::string* record = module_record;
+  if (record == nullptr || disarmed) return;
+  AwaitTurn();
+  AppendCause(record->c_str(), cause);
+  Execute(environ);
+}
+
+void RestartIfUnwatched(const std::string& cause) {
+  if (disarmed || HasServiceManager() || plan->parent_death_signal != 0) return;
+  int losses = 0;
+  std::vector<char*> environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!std::string_view(*entry).starts_with(kQuickLosses)) {
+      environment.push_back(*entry);
+    } else if (!absl::SimpleAtoi(*entry + kQuickLosses.size(), &losses)) {
+      losses = 0;
+    }
+  }
+  if (std::chrono::steady_clock::now() - plan->made > kQuick) losses = 0;
+  if (losses >= kMaxQuickLosses) return;
+  std::string count = std::string(kQuickLosses) + std::to_string(losses + 1);
+  environment.insert(environment.end(), {count.data(), nullptr});
+  AwaitTurn();
+  std::fprintf(stderr, "d4rd: %s; starting afresh\n", cause.c_str());  // not Log, which may leave lines out
+  Execute(environment.data());
 }
 
 }  // namespace d4r

@@ -66,6 +66,8 @@ absl::StatusOr<std::vector<int>> PassedSockets() {
   return sockets;
 }
 
+bool HasServiceManager() { return std::getenv("NOTIFY_SOCKET") != nullptr; }
+
 void NotifyOpeningDevice() {
   Notify("STATUS=Opening the device");
   if (const microseconds timeout = WatchdogTimeout(); timeout.count() > 0) {

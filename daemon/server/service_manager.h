@@ -16,6 +16,8 @@ namespace d4r {
 // The descriptors of socket activation. They stay open for the life of the process, and close on exec.
 absl::StatusOr<std::vector<int>> PassedSockets();
 
+bool HasServiceManager();
+
 // Gives the watchdog time for a self-test, during which no loop runs. A Heartbeat takes that time back.
 void NotifyOpeningDevice();
 void NotifyStopping();

@@ -212,10 +212,15 @@ TEST(CpuAllocationTest, AStreamThatGetsNoThreadIsRefused) {
 struct LostDeviceTest : FaultsTest {
   LostDeviceTest() { Start({"--gpu"}); }
 
+  // As from a shell, whose end does not end the daemon.
+  void StartUnwatched(const std::string& variable) {
+    daemon.StartCommand({"env", variable, "setpriv", "--pdeathsig=clear", FAKE_DAEMON_PATH, "--gpu",
+                         "--faults=" + (daemon.temp_dir() / "faults").string()});
+  }
+
   void ExpectExitAndRestart() {
     EXPECT_EQ(daemon.Wait(), 1);
     EXPECT_THAT(daemon.log(), HasSubstr(std::string("the device is lost: ") + kLostDevice));
-    faults->lost = false;
     Start({"--gpu"});
   }
 
@@ -248,6 +253,32 @@ TEST_F(LostDeviceTest, GamesRideOutEachRestart) {
     ExpectNeuralWithNewHistory(on_host);
     ExpectNeuralWithNewHistory(on_gpu);
   }
+}
+
+TEST_F(LostDeviceTest, ADaemonThatNobodyWatchesRestartsItselfButNotForEver) {
+  daemon.Kill();
+  StartUnwatched("--unset=NOTIFY_SOCKET");
+  Scene scene(client);
+  for (int loss = 0; loss < 3; ++loss) {
+    ExpectNeuralWithNewHistory(scene);
+    faults->lost = true;
+    ExpectScaled(scene);
+  }
+  ExpectNeuralWithNewHistory(scene);
+  EXPECT_THAT(daemon.log(), HasSubstr(std::string(kLostDevice) + "; starting afresh"));
+  faults->lost = true;
+  ExpectScaled(scene);
+  EXPECT_EQ(daemon.Wait(), 1);
+}
+
+TEST_F(LostDeviceTest, UnderSystemdTheDaemonLeavesTheRestartToIt) {
+  daemon.Kill();
+  StartUnwatched("NOTIFY_SOCKET=" + (daemon.temp_dir() / "notify").string());
+  Scene scene(client);
+  ExpectNeuralWithNewHistory(scene);
+  faults->lost = true;
+  ExpectScaled(scene);
+  EXPECT_EQ(daemon.Wait(), 1);
 }
 
 TEST_F(LostDeviceTest, AGamesGpuThatWaitsForTheFrameIsReleased) {

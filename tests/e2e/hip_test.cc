@@ -89,14 +89,19 @@ TEST_F(HipTest, RefusesAViewThatDoesNotFitAndCarriesOn) {
   EXPECT_EQ(CtlJson(UpscaleIn("host")).at("frames"), 2);
 }
 
-TEST_F(HipTest, ALostDeviceEndsTheDaemonAndFreesTheGame) {
+TEST_F(HipTest, ALostDeviceFreesTheGameAndTheDaemonStartsAfresh) {
   variables[fake_hip::kLoseIfExists] = folder / "fault";
   const auto daemon = StartDaemon("hip");
   CtlJson(UpscaleIn("gpu"));
   folder.Write("fault", "");
   EXPECT_TRUE(FailsWith(Ctl(UpscaleIn("gpu")), "frame 0 was not upscaled"));
+  std::filesystem::remove(folder / "fault");
+  Await("the daemon to answer", [&] { return Ctl({"status"}).exit_code == 0; });
+  EXPECT_EQ(CtlJson({"status"}).at("pid"), daemon->pid());
+  EXPECT_EQ(CtlJson(UpscaleIn("gpu")).at("frames"), 2);
+  kill(daemon->pid(), SIGTERM);
   const Outcome outcome = daemon->Wait();
-  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_EQ(outcome.exit_code, 0);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("the device is lost"), HasSubstr("HIP error 719")));
 }
 

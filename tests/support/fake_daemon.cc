@@ -61,7 +61,9 @@ absl::StatusOr<Catalog> OpenFakes(const std::string& games_gpu) {
                                  games_gpu == "0000:0a:00.0" ? games_gpu : absl::GetFlag(FLAGS_first_gpu));
   }
   if (const std::string faults = absl::GetFlag(FLAGS_faults); !faults.empty()) {
-    catalog.device = MakeFaultyDevice(std::move(catalog.device), Faults::Map(faults));
+    const std::shared_ptr<Faults> shared = Faults::Map(faults);
+    shared->lost = false;  // the context is new
+    catalog.device = MakeFaultyDevice(std::move(catalog.device), shared);
   }
   if (absl::GetFlag(FLAGS_real_engines)) return WithRealEngines(std::move(catalog));
   catalog.engines = MakeFakeEngines(*catalog.device);
