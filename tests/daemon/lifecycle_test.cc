@@ -248,6 +248,9 @@ TEST_F(LifecycleTest, AnIdleDaemonDoesNotWake) {
 }
 
 TEST_F(LifecycleTest, TheRealDaemonAndItsThreadsSleepToo) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "the sanitizer has a thread that wakes";
+#endif
   daemon_.StartCommand({D4RD_PATH, "--backend=cpu", "--threads=3"});
   ASSERT_EQ(Scene(client_).Run(), D4R_OK);
   EXPECT_TRUE(FallsAsleep(daemon_.pid()));

@@ -11,12 +11,10 @@ import numpy as np
 import pytest
 
 from tests.support.game import OUTPUT, ROUND
+from tests.support.marks import needs_radeon_code
 from tests.support.user import BUILD, ROOT, wait_until
 
 SAMPLE = ROOT / "deploy/sample/clip.json"
-needs_radeon_code = pytest.mark.skipif(
-    not (BUILD / "kernels/gfx1201").exists(), reason="built without gfx1201"
-)
 
 
 def assert_undisturbed(game):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.marks import needs_radeon_code
 from tests.support.user import BUILD, ROOT, wait_until
 
 RADEON = """mkdir /sys/bus/pci/devices/card
@@ -132,9 +133,8 @@ def test_a_running_daemon_and_its_games_are_examined(user):
     assert "D4R_FRAME_TIMEOUT_MS" in findings(user)["frames_fell_back"]["remedy"]
 
 
+@needs_radeon_code
 def test_a_gpu_that_works_has_only_warnings(user):
-    if not (BUILD / "kernels/gfx1201").exists():
-        pytest.skip("built without gfx1201")
     user.env |= {"D4R_FAKE_HIP_GPUS": "gfx1030,gfx1201", "D4R_FAKE_HIP_NO_PINNING": "1"}
     user.env |= {"HSA_OVERRIDE_GFX_VERSION": "12.0.1"}
     user.start_daemon("hip")

@@ -11,6 +11,7 @@ import urllib.request
 import pytest
 
 from tests.support.game import Game
+from tests.support.marks import needs_radeon_code
 from tests.support.user import BUILD, ROOT, wait_until
 
 SAMPLE = """; Caf\xe9
@@ -325,6 +326,7 @@ def test_a_launch_gets_the_variables_that_the_keys_stand_for(user):
     assert shown.split() == ["typed", "7", "late"]
 
 
+@needs_radeon_code
 def test_the_file_chooses_the_gpu_and_turns_the_self_test_off(user):
     del user.env["D4R_SELFTEST"]
     user.env["D4R_FAKE_HIP_GPUS"] = "gfx1201,gfx1201:integrated"
