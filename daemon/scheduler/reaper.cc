@@ -9,18 +9,18 @@ Reaper::~Reaper() {
 
 void Reaper::Resume() {
   paused_ = false;
-  for (Task& destroy : put_off_) {
-    worker_.Run([this, destroy = std::move(destroy)]() mutable {
-      destroy();
-      --retired_;
+  for (Task& task : put_off_) {
+    worker_.Run([this, task = std::move(task)]() mutable {
+      task();
+      --unfinished_;
     });
   }
   put_off_.clear();
 }
 
-void Reaper::Retire(Task destroy) {
-  ++retired_;
-  put_off_.push_back(std::move(destroy));
+void Reaper::Run(Task task) {
+  ++unfinished_;
+  put_off_.push_back(std::move(task));
   if (!paused_) Resume();
 }
 

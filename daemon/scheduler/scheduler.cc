@@ -100,11 +100,13 @@ void Scheduler::Advance(Lane& lane, Clock::time_point now) {
 absl::Status Scheduler::ReasonToGiveUp(const Lane& lane, Clock::time_point now) const {
   if (lane.closed) return absl::CancelledError("d4rd has closed the view");
   if (lane.view->abandoned()) return absl::CancelledError("the client gave the frame up");
-  if (now - lane.head_since >= options_.ready_timeout && !lane.view->inputs_ready()) {
-    return absl::DeadlineExceededError(absl::StrCat("the `ready` word did not come within ",
-                                                    options_.ready_timeout / milliseconds(1), " ms"));
-  }
+  if (now - lane.head_since >= options_.ready_timeout && !lane.view->inputs_ready()) return NotReadyInTime();
   return absl::OkStatus();
+}
+
+absl::Status Scheduler::NotReadyInTime() const {
+  return absl::DeadlineExceededError(
+      absl::StrCat("the `ready` word did not come within ", options_.ready_timeout / milliseconds(1), " ms"));
 }
 
 void Scheduler::Watch(Lane& lane, Clock::time_point now) {
@@ -129,6 +131,7 @@ void Scheduler::Watch(Lane& lane, Clock::time_point now) {
 
 void Scheduler::Answer(Lane& lane) {
   Tenant& tenant = *lane.tenant;
+  if (lane.head == Head::kParked && parked_wait_.Disarm()) lane.view->Fail(NotReadyInTime());
   FairShare::Charge(tenant.account, lane.view->Answer());
   if (tenant.on_answer) tenant.on_answer();
   if (lane.head == Head::kParked) reaper_.Resume();
@@ -169,6 +172,7 @@ void Scheduler::Start(Lane& lane, Head as, Clock::time_point now) {
   // needs in order to make it ready.
   if (as == Head::kParked) {
     reaper_.Pause();
+    parked_wait_.Arm(lane.view->ready_word(), lane.view->number(), lane.head_since + options_.ready_timeout);
   } else {
     lane.tenant->running = true;
     ++running_;

@@ -15,6 +15,7 @@
 #include "daemon/loop/loop.h"
 #include "daemon/scheduler/fair_share.h"
 #include "daemon/scheduler/reaper.h"
+#include "daemon/scheduler/wait_guard.h"
 #include "daemon/view/view.h"
 
 namespace d4r {
@@ -72,6 +73,7 @@ class Scheduler {
 
   void Advance(Lane& lane, Clock::time_point now);
   absl::Status ReasonToGiveUp(const Lane& lane, Clock::time_point now) const;
+  absl::Status NotReadyInTime() const;
   void Watch(Lane& lane, Clock::time_point now);
   void Answer(Lane& lane);
   Lane* NextReady();
@@ -90,6 +92,7 @@ class Scheduler {
   std::vector<Lane> lanes_;
   FairShare share_;
   int running_ = 0;
+  WaitGuard parked_wait_;  // after the lanes, whose ring it may hold
 };
 
 }  // namespace d4r

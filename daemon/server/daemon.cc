@@ -78,7 +78,7 @@ class Daemon {
         std::make_unique<SessionTable>(Session::Context{loop_, *scheduler_, metrics_, options_.limits});
     module_stack_ = std::make_unique<ModuleStack>(sockets.path() + kModuleRecord, metrics_);
     modules_ = std::make_unique<ModuleService>(
-        ModuleService::Context{loop_, catalog_, *module_stack_, *scheduler_, worker_, reaper_, metrics_});
+        ModuleService::Context{loop_, catalog_, *module_stack_, *scheduler_, reaper_, metrics_});
     tools_ = std::make_unique<ToolService>(
         loop_, ToolService::Context{catalog_, *sessions_, worker_, reaper_, plans_});
     service_ = std::make_unique<Service>(Service::Context{

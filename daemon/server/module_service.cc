@@ -86,18 +86,22 @@ void ModuleService::Load(ModuleCheck check, v1::CheckModuleReply& reply, Done do
   if (begun.ok()) begun = stack().BeginLoad(check.info);
   if (!begun.ok()) return done(NotLoaded(begun));
   ArmRestart(stack().record());
-  context_.worker.Run(
-      [this, check = std::move(check)] {
-        return Module::Load(*context_.catalog.device, check.info, check.files);
-      },
-      [this, &reply, done = std::move(done)](absl::StatusOr<std::unique_ptr<Module>> made) mutable {
-        const absl::Status status = made.ok() ? absl::OkStatus() : NotLoaded(made.status());
-        const std::shared_ptr<Module> loaded = made.ok() ? context_.reaper.Adopt(*std::move(made)) : nullptr;
-        stack().EndLoad(allowed_ ? loaded : nullptr);
-        if (!allowed_) return done(NotAllowed());
-        if (loaded) Describe(*loaded, *reply.mutable_loaded());
-        done(status);
-      });
+  context_.reaper.Run([this, check = std::move(check), &reply, done = std::move(done)]() mutable {
+    auto made = Module::Load(*context_.catalog.device, check.info, check.files);
+    context_.loop.Post([this, made = std::move(made), &reply, done = std::move(done)]() mutable {
+      done(Publish(std::move(made), reply));
+    });
+  });
+}
+
+absl::Status ModuleService::Publish(absl::StatusOr<std::unique_ptr<Module>> made,
+                                    v1::CheckModuleReply& reply) {
+  const absl::Status status = made.ok() ? absl::OkStatus() : NotLoaded(made.status());
+  const std::shared_ptr<Module> loaded = made.ok() ? context_.reaper.Adopt(*std::move(made)) : nullptr;
+  stack().EndLoad(allowed_ ? loaded : nullptr);
+  if (!allowed_) return NotAllowed();
+  if (loaded) Describe(*loaded, *reply.mutable_loaded());
+  return status;
 }
 
 void ModuleService::Allow(bool allowed) {

@@ -27,7 +27,6 @@ class ModuleService {
     const Catalog& catalog;
     ModuleStack& stack;
     Scheduler& scheduler;
-    Worker& worker;
     Reaper& reaper;
     Metrics& metrics;
   };
@@ -53,6 +52,7 @@ class ModuleService {
  private:
   void RunGate(const ModuleOrder& order, bool load, v1::CheckModuleReply& reply, Done done);
   void Load(ModuleCheck check, v1::CheckModuleReply& reply, Done done);
+  absl::Status Publish(absl::StatusOr<std::unique_ptr<Module>> made, v1::CheckModuleReply& reply);
 
   const Context context_;
   Turns turns_;  // one module at a time, from its check to its publication

@@ -93,9 +93,7 @@ absl::Status View::Accept(uint32_t number, const BufferTable& buffers) {
   return absl::OkStatus();
 }
 
-bool View::inputs_ready() const {
-  return !head().job.by_words || d4r_word_reached(&ring().words.ready, head().job.number);
-}
+bool View::inputs_ready() const { return !head().job.by_words || d4r_word_reached(ready_word(), number()); }
 
 bool View::abandoned() const { return d4r_word_reached(&ring().words.abandoned, head().job.number); }
 

@@ -91,6 +91,9 @@ class View {
   bool failed() const { return !head().job.error.ok(); }
   bool inputs_ready() const;
   bool abandoned() const;
+  // Its inputs are ready once the word has reached the number.
+  uint32_t* ready_word() const { return &ring().words.ready; }
+  uint32_t number() const { return head().job.number; }
 
   // Keeps the frame from being neural, and ends its wait if it has one on the device.
   void Fail(const absl::Status& reason);

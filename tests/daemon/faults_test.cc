@@ -26,6 +26,17 @@ struct FaultsTest : ::testing::Test {
     daemon.Start(flags);
   }
 
+  // Returns the request that loads it.
+  v1::CheckModuleRequest WriteModule() const {
+    const fs::path folder = daemon.temp_dir() / "module";
+    fs::create_directory(folder);
+    fs::copy_file(TEST_MODULE_PATH, folder / "fp8_c64_h2_k16_m0_e0_p0.so");
+    v1::CheckModuleRequest request;
+    request.set_folder(folder);
+    request.set_load(true);
+    return request;
+  }
+
   DaemonProcess daemon;
   const std::shared_ptr<Faults> faults = Faults::Map(daemon.temp_dir() / "faults");
 };
@@ -159,12 +170,7 @@ TEST_F(AllocationTest, WarmingAPlan) {
 
 TEST_F(AllocationTest, LoadingAModule) {
   StartWithBystander({}, "M");
-  const fs::path folder = daemon.temp_dir() / "module";
-  fs::create_directory(folder);
-  fs::copy_file(TEST_MODULE_PATH, folder / "fp8_c64_h2_k16_m0_e0_p0.so");
-  v1::CheckModuleRequest request;
-  request.set_folder(folder);
-  request.set_load(true);
+  const v1::CheckModuleRequest request = WriteModule();
   // Its kernel, and the word that reports NaN.
   EXPECT_EQ(FailEachAllocation([&] { return Call(&Stub::CheckModule, request); }), 2);
   ExpectBystanderServed();
@@ -192,6 +198,19 @@ TEST_F(AllocationTest, Capturing) {
     EXPECT_EQ(allocations, 4);  // two for each frame
     ASSERT_TRUE(Eventually([&] { return faults->alive == at_rest; }));
   }
+}
+
+// The fake GPU aborts otherwise.
+TEST_F(FaultsTest, AModuleIsLoadedOnlyOnceNoStreamWaitsForAGame) {
+  Start({"--gpu", "--real_engines", "--ready_timeout_ms=1000"});
+  const TestClient client(daemon);
+  Scene scene(client, "K");
+  const uint32_t number = scene.Submit(D4R_FRAME_ORDER_BY_WORDS);
+  ASSERT_TRUE(Eventually([&] { return daemon.log().find("waits for a word") != std::string::npos; }));
+  v1::CheckModuleReply reply;
+  EXPECT_TRUE(DaemonStub(daemon.socket_dir()).Call(&Stub::CheckModule, WriteModule(), reply).ok());
+  EXPECT_TRUE(reply.has_loaded());
+  EXPECT_EQ(scene.Wait(number), D4R_ERROR_NOT_READY);
 }
 
 TEST(CpuAllocationTest, AStreamThatGetsNoThreadIsRefused) {

@@ -111,6 +111,17 @@ TEST_F(SchedulingTest, InputsThatNeverComeFailTheFrameAndVoidTheHistory) {
   EXPECT_EQ(daemon_.Metric(R"(d4r_failed_frames_total{reason="not_ready"})"), 2);
 }
 
+TEST_F(SchedulingTest, AParkedFrameEndsInTimeEvenIfTheDriverHoldsUpTheLoop) {
+  daemon_.Start({"--gpu", "--stalls", "--ready_timeout_ms=1000"});
+  Scene scene(client_);
+  const uint32_t number = scene.Submit(kByWords);
+  ASSERT_TRUE(AwaitParked());
+  EXPECT_EQ(daemon_.Metric("d4r_clients"), 1);  // asks the driver for its memory
+  EXPECT_EQ(scene.Wait(number), D4R_ERROR_NOT_READY);
+  EXPECT_NE(scene.written(), number);
+  ExpectHealthy(scene, 2);
+}
+
 TEST_F(SchedulingTest, ARefusedFrameReleasesDoneInItsTurn) {
   daemon_.Start({"--gpu"});
   Scene scene(client_);

@@ -16,6 +16,7 @@
 
 ABSL_FLAG(bool, gpu, false, "pose as a GPU");
 ABSL_FLAG(std::string, first_gpu, "0000:03:00.0", "with --gpu, its PCI address");
+ABSL_FLAG(bool, stalls, false, "with --gpu, see fake_gpu.h");
 ABSL_FLAG(std::string, faults, "", "the file of faulty_device.h");
 ABSL_FLAG(bool, real_engines, false, "serve d4rd's engines, and take modules for M with no gate");
 ABSL_FLAG(std::string, metrics, "", "HOST:PORT");
@@ -58,7 +59,8 @@ absl::StatusOr<Catalog> OpenFakes(const std::string& games_gpu) {
   Catalog catalog = {std::move(opened.device), "a test chose it"};
   if (absl::GetFlag(FLAGS_gpu)) {
     catalog.device = MakeFakeGpu(std::move(catalog.device),
-                                 games_gpu == "0000:0a:00.0" ? games_gpu : absl::GetFlag(FLAGS_first_gpu));
+                                 games_gpu == "0000:0a:00.0" ? games_gpu : absl::GetFlag(FLAGS_first_gpu),
+                                 absl::GetFlag(FLAGS_stalls));
   }
   if (const std::string faults = absl::GetFlag(FLAGS_faults); !faults.empty()) {
     const std::shared_ptr<Faults> shared = Faults::Map(faults);

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
 
 #include "daemon/view/shared_mapping.h"
 #include "kernels/device/status.h"
@@ -15,17 +16,20 @@ namespace {
 using BufferOr = absl::StatusOr<std::unique_ptr<Buffer>>;
 
 std::atomic<int> pending_waits = 0;
+std::mutex driver_lock;
+
+void AbortIfAStreamWaits(const char* deed) {
+  if (pending_waits == 0) return;
+  std::fprintf(stderr, "fake GPU: %s while a stream waits\n", deed);
+  std::abort();
+}
 
 class WatchedBuffer final : public Buffer {
  public:
   explicit WatchedBuffer(std::unique_ptr<Buffer> inner)
       : Buffer(inner->address(), inner->size(), inner->host()), inner_(std::move(inner)) {}
 
-  ~WatchedBuffer() override {
-    if (pending_waits == 0) return;
-    std::fputs("fake GPU: memory was freed while a stream waits\n", stderr);
-    std::abort();
-  }
+  ~WatchedBuffer() override { AbortIfAStreamWaits("memory was freed"); }
 
  private:
   std::unique_ptr<Buffer> inner_;
@@ -82,7 +86,10 @@ class FakeStream final : public Stream {
     return inner_->Notify(function, argument);
   }
 
-  absl::StatusOr<bool> Idle() override { return inner_->Idle(); }
+  absl::StatusOr<bool> Idle() override {
+    const std::scoped_lock lock(driver_lock);
+    return inner_->Idle();
+  }
 
  private:
   const std::unique_ptr<Stream> inner_;
@@ -90,8 +97,8 @@ class FakeStream final : public Stream {
 
 class FakeGpu final : public Device {
  public:
-  FakeGpu(std::unique_ptr<Device> host, const std::string& pci_address)
-      : info_{"fake", "Fake GPU", "none", pci_address, true}, host_(std::move(host)) {}
+  FakeGpu(std::unique_ptr<Device> host, const std::string& pci_address, bool stalls)
+      : info_{"fake", "Fake GPU", "none", pci_address, true}, host_(std::move(host)), stalls_(stalls) {}
 
   const DeviceInfo& info() const override { return info_; }
   BufferOr Allocate(size_t bytes) override { return Watched(host_->Allocate(bytes)); }
@@ -99,7 +106,17 @@ class FakeGpu final : public Device {
   BufferOr MapHost(void* memory, size_t bytes) override { return Watched(host_->MapHost(memory, bytes)); }
   BufferOr PackWeights(const Network& network) override { return Watched(host_->PackWeights(network)); }
   absl::StatusOr<std::unique_ptr<Event>> CreateEvent() override { return host_->CreateEvent(); }
-  absl::StatusOr<size_t> MemoryInUse() override { return host_->MemoryInUse(); }
+
+  absl::StatusOr<size_t> MemoryInUse() override {
+    const std::scoped_lock lock(driver_lock);
+    while (stalls_ && pending_waits > 0) usleep(1000);
+    return host_->MemoryInUse();
+  }
+
+  absl::StatusOr<std::unique_ptr<LoadedKernel>> LoadKernel(const std::filesystem::path& file) override {
+    AbortIfAStreamWaits("code was loaded");
+    return host_->LoadKernel(file);
+  }
 
   BufferOr Import(int descriptor, size_t bytes, SharedMemoryKind kind) override {
     if (kind == SharedMemoryKind::kVulkanOpaque) return Watched(MapLavapipeMemory(*host_, descriptor, bytes));
@@ -114,12 +131,14 @@ class FakeGpu final : public Device {
  private:
   const DeviceInfo info_;
   const std::unique_ptr<Device> host_;
+  const bool stalls_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> MakeFakeGpu(std::unique_ptr<Device> host, const std::string& pci_address) {
-  return std::make_unique<FakeGpu>(std::move(host), pci_address);
+std::unique_ptr<Device> MakeFakeGpu(std::unique_ptr<Device> host, const std::string& pci_address,
+                                    bool stalls) {
+  return std::make_unique<FakeGpu>(std::move(host), pci_address, stalls);
 }
 
 }  // namespace d4r
