@@ -240,7 +240,8 @@ int main(int count, char** words) {
     time_forwarding();
     return 0;
   }
-  game playing = start_game(arrays, strtoul(words[2], NULL, 10), strtoul(words[3], NULL, 10));
+  static game playing;  // its images last as long as the process
+  playing = start_game(arrays, strtoul(words[2], NULL, 10), strtoul(words[3], NULL, 10));
   survives ? survive(&playing, strtol(words[4], NULL, 10)) : time_frames(&playing);
   end_game(&playing);
   return 0;

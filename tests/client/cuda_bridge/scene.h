@@ -26,6 +26,9 @@ int cuMemcpy2DAsync(const d4r_cu_copy*, d4r_cu_handle);
 int cuArray3DCreate(d4r_cu_handle*, const d4r_cu_array_desc*);
 int cuTexObjectCreate(uint64_t*, const d4r_cu_resource*, const void*, const void*);
 int cuSurfObjectCreate(uint64_t*, const d4r_cu_resource*);
+int cuArrayDestroy(d4r_cu_handle);
+int cuTexObjectDestroy(uint64_t);
+int cuSurfObjectDestroy(uint64_t);
 }
 // NOLINTEND(readability-identifier-naming)
 
@@ -71,6 +74,14 @@ class Image {
     }
     image.x = image.y = margin_;
     Write(Values(width * height * channels_, kUntouched));
+  }
+
+  Image(const Image&) = delete;
+  Image& operator=(const Image&) = delete;
+  ~Image() {
+    if (image.kind == D4R_CUDA_SURFACE) cuSurfObjectDestroy(image.handle);
+    if (image.kind == D4R_CUDA_TEXTURE) cuTexObjectDestroy(image.handle);
+    if (side_.memory == D4R_CU_ARRAY_MEMORY) cuArrayDestroy(side_.array);
   }
 
   void Write(const Values& values) const {
