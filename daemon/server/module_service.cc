@@ -96,7 +96,7 @@ void ModuleService::Load(ModuleCheck check, v1::CheckModuleReply& reply, Done do
 
 absl::Status ModuleService::Publish(absl::StatusOr<std::unique_ptr<Module>> made,
                                     v1::CheckModuleReply& reply) {
-  const absl::Status status = made.ok() ? absl::OkStatus() : NotLoaded(made.status());
+  absl::Status status = made.ok() ? absl::OkStatus() : NotLoaded(made.status());
   const std::shared_ptr<Module> loaded = made.ok() ? context_.reaper.Adopt(*std::move(made)) : nullptr;
   stack().EndLoad(allowed_ ? loaded : nullptr);
   if (!allowed_) return NotAllowed();
