@@ -11,6 +11,7 @@
 #include "kernels/backends/open_device.h"
 #include "tests/support/daemon_client.h"
 #include "tests/support/daemon_stub.h"
+#include "tests/support/fake_gpu.h"
 #include "tests/support/faulty_device.h"
 
 namespace d4r {
@@ -24,6 +25,10 @@ struct FaultsTest : ::testing::Test {
   void Start(std::vector<std::string> flags) {
     flags.push_back("--faults=" + (daemon.temp_dir() / "faults").string());
     daemon.Start(flags);
+  }
+
+  bool AwaitParked() const {
+    return Eventually([this] { return daemon.log().find(kFakeGpuWaitLine) != std::string::npos; });
   }
 
   // Returns the request that loads it.
@@ -206,7 +211,7 @@ TEST_F(FaultsTest, AModuleIsLoadedOnlyOnceNoStreamWaitsForAGame) {
   const TestClient client(daemon);
   Scene scene(client, "K");
   const uint32_t number = scene.Submit(D4R_FRAME_ORDER_BY_WORDS);
-  ASSERT_TRUE(Eventually([&] { return daemon.log().find("waits for a word") != std::string::npos; }));
+  ASSERT_TRUE(AwaitParked());
   v1::CheckModuleReply reply;
   EXPECT_TRUE(DaemonStub(daemon.socket_dir()).Call(&Stub::CheckModule, WriteModule(), reply).ok());
   EXPECT_TRUE(reply.has_loaded());
@@ -304,7 +309,7 @@ TEST_F(LostDeviceTest, AGamesGpuThatWaitsForTheFrameIsReleased) {
   Scene scene(client);
   ASSERT_EQ(scene.MoveToGpuMemory(), D4R_OK);
   const uint32_t number = scene.Submit(D4R_FRAME_ORDER_BY_WORDS);
-  ASSERT_TRUE(Eventually([&] { return daemon.log().find("waits for a word") != std::string::npos; }));
+  ASSERT_TRUE(AwaitParked());
   faults->lost = true;
   EXPECT_TRUE(Eventually([&] { return d4r_client_watchdog(client.get()) == 1; }));
   EXPECT_EQ(scene.done(), number);

@@ -12,9 +12,8 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 
 struct SelfTestTest : UserTest {
-  SelfTestTest() {
-    variables["D4R_SELFTEST_SECONDS"] = std::to_string(300 * kPatience);
-  }  // a busy machine is no hang
+  // A busy machine is no hang.
+  SelfTestTest() { variables["D4R_SELFTEST_SECONDS"] = std::to_string(300 * kPatience); }
 
   Words SelfTest(const std::string& backend) const {
     return {"selftest", "--backend", backend, "--render=8x8", "--frames=1", "-o", folder / "report.json"};
