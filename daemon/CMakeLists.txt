@@ -1,17 +1,7 @@
 find_package(PkgConfig REQUIRED)
 
-add_subdirectory(loop)
-add_subdirectory(settings)
-add_subdirectory(metrics)
-add_subdirectory(store)
-add_subdirectory(view)
-add_subdirectory(scheduler)
-add_subdirectory(server)
-add_subdirectory(cache)
-add_subdirectory(gate)
-add_subdirectory(capture)
-add_subdirectory(replay)
-add_subdirectory(profile)
-
-add_executable(d4rd main.cc)
-target_link_libraries(d4rd PRIVATE d4r_gate absl::flags absl::flags_parse)
+# Each may use those before it.
+foreach(folder loop metrics cache selftest modules/stack modules/gate modules/store view scheduler capture server
+        process tools/profile tools/replay)
+  add_subdirectory(${folder})
+endforeach()

@@ -49,3 +49,5 @@ target_link_libraries(d4r_text PUBLIC absl::statusor absl::strings)
 add_library(d4r_settings STATIC settings/ini.cc settings/keys.cc settings/settings.cc)
 target_compile_options(d4r_settings PRIVATE -O0)
 target_link_libraries(d4r_settings PUBLIC d4r_text PRIVATE d4r_files d4r_wire)
+
+add_subdirectory(clip)

@@ -8,10 +8,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
-#include "client/ctl/console.h"
-#include "client/ctl/interrupt.h"
-#include "client/ctl/json_output.h"
-#include "client/ctl/verbs.h"
+#include "client/ctl/cli/console.h"
+#include "client/ctl/cli/interrupt.h"
+#include "client/ctl/cli/json_output.h"
+#include "client/ctl/verbs/verbs.h"
 #include "d4r.h"
 
 namespace d4r::ctl {

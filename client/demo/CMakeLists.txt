@@ -9,7 +9,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${folder}")
 install(DIRECTORY "${folder}" DESTINATION share/d4r USE_SOURCE_PERMISSIONS)
 
 add_executable(d4r_demo_unpack unpack.cc)
-target_link_libraries(d4r_demo_unpack PRIVATE d4r_clip)
+target_link_libraries(d4r_demo_unpack PRIVATE d4r_scoring)
 target_link_options(d4r_demo_unpack PRIVATE $<$<CONFIG:Release>:-s>)
 set_target_properties(d4r_demo_unpack PROPERTIES OUTPUT_NAME unpack)
 add_custom_command(OUTPUT "${folder}/sample.reel"

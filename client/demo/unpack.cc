@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "client/clip/frame_reader.h"
-#include "client/clip/status.h"
 #include "client/demo/fidelityfx/api.h"
 #include "client/demo/reel.h"
+#include "proto/clip/errors.h"
+#include "proto/clip/frame_reader.h"
 
 namespace d4r::demo {
 namespace {

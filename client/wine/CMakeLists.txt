@@ -4,7 +4,7 @@ if(D4R_WINEGCC)
   # With a file in that place, Python leaves no cache in the installation.
   file(TOUCH "${D4R_WINE_DIR}/proton/__pycache__")
 
-  # For a prefix's system32: see client/ctl/wine_prefix.h.
+  # For a prefix's system32: see client/ctl/launch/wine_prefix.h.
   set(placeholder "${D4R_WINE_DIR}/system32/placeholder")
   file(MAKE_DIRECTORY "${D4R_WINE_DIR}/system32")
   file(CONFIGURE OUTPUT no_exports.spec CONTENT "")

@@ -5,6 +5,3 @@ target_link_libraries(d4r_cache PUBLIC d4r_files d4r_loop PRIVATE PkgConfig::LIB
 
 add_library(d4r_tuning STATIC tuning.cc)
 target_link_libraries(d4r_tuning PUBLIC d4r_cache d4r_device PRIVATE d4r_instances)
-
-add_library(d4r_plans STATIC plans.cc)
-target_link_libraries(d4r_plans PUBLIC d4r_view)

@@ -9,7 +9,7 @@
 #include "daemon/capture/spool_shot.h"
 #include "daemon/loop/log.h"
 #include "daemon/view/shared_device.h"
-#include "engines/capture/recorder.h"
+#include "engines/tools/capture/recorder.h"
 
 namespace d4r {
 namespace {
@@ -71,8 +71,8 @@ class Capturer::Job final : public FrameTap {
       return shot.launches.emplace(shot.engine, static_cast<int>(shots_.size()))
           .Enqueue(*engine.view, stream, frame, filter_, room, stage_ends);
     }
-    D4R_RETURN_IF_ERROR(shot.inputs.emplace(order_.view->desc(), frame, engine.choice.info.needs_guides)
-                            .Enqueue(stream, room));
+    D4R_TRY(shot.inputs.emplace(order_.view->desc(), frame, engine.choice.info.needs_guides)
+                .Enqueue(stream, room));
     return engine.view->Enqueue(stream, frame, stage_ends);
   }
 
@@ -180,9 +180,8 @@ class Capturer::Job final : public FrameTap {
 
   // On the helper.
   absl::Status FillRooms(size_t each) const {
-    D4R_RETURN_IF_ERROR(CheckFolder(order_.folder));
-    for (Room& room : *rooms_)
-      D4R_RETURN_IF_ERROR(cancelled() ? Cancelled() : room.Add(owner_.context_.device, each));
+    D4R_TRY(CheckFolder(order_.folder));
+    for (Room& room : *rooms_) D4R_TRY(cancelled() ? Cancelled() : room.Add(owner_.context_.device, each));
     return absl::OkStatus();
   }
 
@@ -210,15 +209,13 @@ class Capturer::Job final : public FrameTap {
     };
     for (const Shot& shot : shots_) {
       if (shot.inputs) {
-        D4R_RETURN_IF_ERROR(
-            shot.inputs->Write(made.emplace_back(order_.folder / absl::StrCat(result.frames, ".spool"))));
+        D4R_TRY(shot.inputs->Write(made.emplace_back(order_.folder / absl::StrCat(result.frames, ".spool"))));
       }
       for (size_t i = 0; shot.launches && i < shot.launches->size(); ++i) {
-        D4R_ASSIGN_OR_RETURN(capture::Launch launch, shot.launches->Collect(i, result.weights->file));
+        D4R_TRY_ASSIGN(capture::Launch launch, shot.launches->Collect(i, result.weights->file));
         const fs::path folder =
             made.emplace_back(order_.folder / capture::DumpName(result.launches++, launch.kernel));
-        D4R_RETURN_IF_ERROR(
-            SaveLaunch(folder, std::move(launch), context.device.info(), context.data_dir / "kernels"));
+        D4R_TRY(SaveLaunch(folder, std::move(launch), context.device.info(), context.data_dir / "kernels"));
       }
       ++result.frames;
       if (cancelled()) return Cancelled();

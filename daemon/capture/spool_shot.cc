@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "daemon/view/roles.h"
-#include "engines/capture/files.h"
+#include "engines/tools/capture/files.h"
 #include "kernels/ops/temporal_rules.h"
 
 namespace d4r {
@@ -60,8 +60,8 @@ absl::Status SpoolShot::Enqueue(Stream& stream, capture::Room& room) {
     if (role == D4R_RING_OUTPUT || image->format == PixelFormat::kNone) continue;
     const Extent size = SizeOfRole(role, view_, frame_);
     const uint32_t row_bytes = size.width * BytesPerPixel(image->format);
-    D4R_ASSIGN_OR_RETURN(const uint8_t* copy,
-                         room.Copy(stream, image->address, image->pitch, row_bytes, size.height));
+    D4R_TRY_ASSIGN(const uint8_t* copy,
+                   room.Copy(stream, image->address, image->pitch, row_bytes, size.height));
     *image = {AddressOf(copy), row_bytes, image->format};
   }
   return absl::OkStatus();

@@ -3,8 +3,8 @@
 
 #include <filesystem>
 
-#include "engines/capture/room.h"
 #include "engines/temporal/frame.h"
+#include "engines/tools/capture/room.h"
 #include "proto/spool.h"
 
 namespace d4r {

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r {
 namespace {
@@ -37,9 +37,9 @@ absl::StatusOr<std::unique_ptr<Scheduler>> Scheduler::Create(Loop& loop, Reaper&
   std::unique_ptr<Scheduler> scheduler(new Scheduler(loop, reaper, std::move(options)));
   const auto pump = [self = scheduler.get()] { self->Pump(); };
   scheduler->on_finish_ = Handle::OnWake(loop, pump);
-  D4R_ASSIGN_OR_RETURN(scheduler->timer_, Timer::Create(loop, pump));
-  D4R_ASSIGN_OR_RETURN(scheduler->lull_timer_,
-                       Timer::Create(loop, [self = scheduler.get()] { self->BeginLull(); }));
+  D4R_TRY_ASSIGN(scheduler->timer_, Timer::Create(loop, pump));
+  D4R_TRY_ASSIGN(scheduler->lull_timer_,
+                 Timer::Create(loop, [self = scheduler.get()] { self->BeginLull(); }));
   return scheduler;
 }
 

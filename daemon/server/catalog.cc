@@ -3,14 +3,14 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "daemon/loop/log.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r {
 
 absl::StatusOr<LoadedEngine> LoadedEngine::Load(const EngineInfo& info, Device& device,
                                                 const std::filesystem::path& data_dir) {
-  D4R_ASSIGN_OR_RETURN(WeightFile file, OpenWeights(info.name, data_dir / "weights"));
-  D4R_ASSIGN_OR_RETURN(auto engine, LoadEngine(device, file));
+  D4R_TRY_ASSIGN(WeightFile file, OpenWeights(info.name, data_dir / "weights"));
+  D4R_TRY_ASSIGN(auto engine, LoadEngine(device, file));
   return LoadedEngine{info, std::move(engine), std::make_shared<Weights>(std::move(file), /*is_own=*/false)};
 }
 

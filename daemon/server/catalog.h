@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "daemon/server/module_check.h"
+#include "daemon/modules/stack/module_check.h"
 #include "daemon/view/view_engine.h"
 #include "kernels/backends/obstacle.h"
 

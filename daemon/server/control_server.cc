@@ -15,7 +15,7 @@
 
 #include "daemon/loop/headroom.h"
 #include "daemon/loop/log.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 #include "proto/d4r.grpc.pb.h"
 #include "proto/sockets.h"
 
@@ -54,7 +54,7 @@ class GrpcServer final : public ControlServer {
   }
 
   absl::Status Start() try {
-    D4R_RETURN_IF_ERROR(CheckSpareThreads(MostGrpcThreads()));
+    D4R_TRY(CheckSpareThreads(MostGrpcThreads()));
     grpc::ServerBuilder builder;
     builder.RegisterService(&stubs_);
     builder.SetMaxReceiveMessageSize(limits_.request_bytes);
@@ -186,7 +186,7 @@ absl::StatusOr<std::unique_ptr<ControlServer>> ControlServer::Create(Loop& loop,
                                                                      Metrics& metrics, const Limits& limits,
                                                                      Callers callers) {
   auto server = std::make_unique<GrpcServer>(loop, service, metrics, limits, callers);
-  D4R_RETURN_IF_ERROR(server->Start());
+  D4R_TRY(server->Start());
   return server;
 }
 

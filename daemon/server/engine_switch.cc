@@ -1,7 +1,7 @@
 #include "daemon/server/engine_switch.h"
 
 #include "absl/strings/str_cat.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r {
 
@@ -23,7 +23,7 @@ absl::StatusOr<std::shared_ptr<EngineSwitch>> EngineSwitch::Plan(
         "engine ", std::string(choice.info.name),
         " needs guides, so it can only take over a running view that has them; there is no view"));
   }
-  D4R_RETURN_IF_ERROR(plan->CheckGuides());
+  D4R_TRY(plan->CheckGuides());
   return plan;
 }
 

@@ -2,7 +2,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "daemon/server/describe.h"
-#include "daemon/server/restart.h"
 
 namespace d4r {
 namespace {
@@ -112,7 +111,7 @@ void ModuleService::Load(ModuleCheck check, v1::CheckModuleReply& reply, Done do
   absl::Status begun = context_.catalog.Find(check.info.engine).status();
   if (begun.ok()) begun = stack().BeginLoad(check.info);
   if (!begun.ok()) return done(NotLoaded(begun));
-  ArmRestart(stack().record());
+  context_.before_load(stack().record());
   context_.reaper.Run([this, check = std::move(check), &reply, done = std::move(done)]() mutable {
     Device& device = *context_.catalog.device;
     auto made = check.weights ? Module::Load(device, check.info, check.weights)

@@ -6,10 +6,10 @@
 #include <optional>
 #include <stop_token>
 
+#include "daemon/modules/stack/module_stack.h"
 #include "daemon/scheduler/scheduler.h"
 #include "daemon/server/catalog.h"
 #include "daemon/server/turns.h"
-#include "daemon/view/module_stack.h"
 
 namespace d4r {
 
@@ -32,6 +32,8 @@ class ModuleService {
     Scheduler& scheduler;
     Reaper& reaper;
     Metrics& metrics;
+    // Called with the module record before foreign code enters the process.
+    std::function<void(const std::string&)> before_load;
   };
   // As Service's.
   using Done = absl::AnyInvocable<void(absl::Status)>;

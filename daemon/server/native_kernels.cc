@@ -1,7 +1,7 @@
 // Service::FindNativeKernel: between the messages and the kernel store.
 #include "daemon/loop/log.h"
+#include "daemon/modules/store/kernel_store.h"
 #include "daemon/server/service.h"
-#include "daemon/store/kernel_store.h"
 #include "proto/d4r.pb.h"
 
 namespace d4r {
@@ -19,12 +19,12 @@ void Describe(const NativeGeometry& geometry, v1::NativeGeometry& message) {
 
 absl::Status Answer(KernelStore& store, const v1::FindNativeKernelRequest& request,
                     v1::FindNativeKernelReply& reply) {
-  D4R_ASSIGN_OR_RETURN(const KernelStore::Answer answer,
-                       store.Find({request.root(),
-                                   {request.targets().begin(), request.targets().end()},
-                                   request.prefer_accuracy(),
-                                   request.name(),
-                                   {request.ptx_hashes().begin(), request.ptx_hashes().end()}}));
+  D4R_TRY_ASSIGN(const KernelStore::Answer answer,
+                 store.Find({request.root(),
+                             {request.targets().begin(), request.targets().end()},
+                             request.prefer_accuracy(),
+                             request.name(),
+                             {request.ptx_hashes().begin(), request.ptx_hashes().end()}}));
   if (!answer.kernel) {
     // The cause comes after the path, which may be long.
     const std::string& reason = answer.declined;

@@ -7,7 +7,7 @@
 #include "daemon/loop/log.h"
 #include "daemon/server/describe.h"
 #include "daemon/server/engine_switch.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 #include "proto/daemon_variables.h"
 #include "proto/settings/keys.h"
 
@@ -141,7 +141,7 @@ void Service::Hello(const v1::HelloRequest& request, v1::HelloReply& reply, Done
 absl::Status Service::AdmitGpu(const std::string& pci_address, Session& session) {
   if (pci_address.empty()) return absl::OkStatus();
   if (stopping_) return Stopping();
-  D4R_ASSIGN_OR_RETURN(const std::string address, ParsePciAddress(pci_address));
+  D4R_TRY_ASSIGN(const std::string address, ParsePciAddress(pci_address));
   const bool others = std::ranges::any_of(context_.sessions.All(), &Session::greeted);
   GpuPolicy::Decision decision = context_.gpus.Admit(address, others, Clock::now());
   if (decision.action == GpuPolicy::Action::kMove) {
@@ -207,7 +207,7 @@ void Service::MakeView(const v1::AddViewRequest& request, v1::AddViewReply& repl
   context_.worker.Run(
       [this, &plans = context_.tools.plans(), setup,
        fd = *std::move(fd)]() -> absl::StatusOr<std::unique_ptr<View>> {
-        D4R_ASSIGN_OR_RETURN(ViewParts parts, NoticeLoss(plans.Take(setup.first_engine, setup.desc)));
+        D4R_TRY_ASSIGN(ViewParts parts, NoticeLoss(plans.Take(setup.first_engine, setup.desc)));
         return NoticeLoss(View::Create(setup, std::move(parts), fd.get()));
       },
       [this, &request, &reply, weak = std::weak_ptr(*session), done = std::move(done)](auto made) mutable {

@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "daemon/loop/headroom.h"
 #include "daemon/loop/log.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r {
 namespace {
@@ -97,7 +97,7 @@ absl::Status Session::Dispatch(const d4r_packet& packet, UniqueFd descriptor) {
     case D4R_PACKET_FRAME:
       // A view that is gone has no ring to answer in.
       if (const auto found = views_.find(packet.id); found != views_.end()) {
-        D4R_RETURN_IF_ERROR(found->second->Accept(packet.value, buffers_));
+        D4R_TRY(found->second->Accept(packet.value, buffers_));
         context_.scheduler.Pump();
       }
       break;
@@ -133,14 +133,14 @@ absl::StatusOr<UniqueFd> Session::BeginAdding(uint64_t id) {
     return absl::InvalidArgumentError(absl::StrCat("id ", id, " is zero or in use"));
   }
   if (!descriptor_.valid() || descriptor_id_ != id) {
-    D4R_RETURN_IF_ERROR(CheckSpareDescriptors());  // the kernel drops one that finds no place
+    D4R_TRY(CheckSpareDescriptors());  // the kernel drops one that finds no place
     return absl::InvalidArgumentError(absl::StrCat("no descriptor has come for id ", id));
   }
   return std::move(descriptor_);
 }
 
 absl::StatusOr<UniqueFd> Session::BeginBuffer(uint64_t id, uint64_t bytes) {
-  D4R_ASSIGN_OR_RETURN(UniqueFd descriptor, BeginAdding(id));
+  D4R_TRY_ASSIGN(UniqueFd descriptor, BeginAdding(id));
   const Limits& limits = context_.limits;
   if (bytes == 0 || bytes > D4R_MAX_BUFFER_BYTES) {
     return absl::InvalidArgumentError(
@@ -155,8 +155,8 @@ absl::StatusOr<UniqueFd> Session::BeginBuffer(uint64_t id, uint64_t bytes) {
 }
 
 absl::StatusOr<UniqueFd> Session::BeginView(uint64_t id, const ViewDesc& desc) {
-  D4R_ASSIGN_OR_RETURN(UniqueFd descriptor, BeginAdding(id));
-  D4R_RETURN_IF_ERROR(Validate(desc));
+  D4R_TRY_ASSIGN(UniqueFd descriptor, BeginAdding(id));
+  D4R_TRY(Validate(desc));
   const Limits& limits = context_.limits;
   if (views_.size() >= limits.views) return OverQuota(limits.views, "views");
   uint64_t pixels = OutputPixels(desc);

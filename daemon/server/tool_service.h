@@ -1,10 +1,10 @@
 // The control calls Capture and Warm.
 #pragma once
 
-#include "daemon/cache/plans.h"
 #include "daemon/capture/capturer.h"
 #include "daemon/server/catalog.h"
 #include "daemon/server/session_table.h"
+#include "daemon/view/plans.h"
 
 namespace d4r {
 

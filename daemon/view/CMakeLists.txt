@@ -1,4 +1,3 @@
-add_library(d4r_view STATIC client_buffer.cc delivery.cc frame_job.cc module.cc module_record.cc module_stack.cc
-            shared_device.cc shared_mapping.cc view.cc view_engine.cc weights.cc)
-target_link_libraries(d4r_view PUBLIC d4r_engines d4r_loop d4r_metrics d4r_model d4r_wire
-                               PRIVATE d4r_cache d4r_capture d4r_gpu_launch)
+add_library(d4r_view STATIC
+  client_buffer.cc delivery.cc frame_job.cc plans.cc shared_device.cc shared_mapping.cc view.cc view_engine.cc)
+target_link_libraries(d4r_view PUBLIC d4r_module_stack)

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "daemon/view/shared_mapping.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r {
 namespace {
@@ -17,15 +17,15 @@ absl::Status Copy(Stream& stream, const Buffer& to, const Buffer& from, const Re
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<ClientBuffer>> ClientBuffer::FromMemfd(Device& device, int fd, size_t bytes) {
-  D4R_ASSIGN_OR_RETURN(auto shared, MapSharedMemory(device, fd, bytes));
-  D4R_ASSIGN_OR_RETURN(auto twin, device.Allocate(bytes));
+  D4R_TRY_ASSIGN(auto shared, MapSharedMemory(device, fd, bytes));
+  D4R_TRY_ASSIGN(auto twin, device.Allocate(bytes));
   return std::unique_ptr<ClientBuffer>(
       new ClientBuffer(bytes, std::move(shared), std::move(twin), /*copies_inputs=*/device.info().is_gpu));
 }
 
 absl::StatusOr<std::unique_ptr<ClientBuffer>> ClientBuffer::FromGpu(Device& device, int fd, size_t bytes,
                                                                     SharedMemoryKind kind) {
-  D4R_ASSIGN_OR_RETURN(auto shared, device.Import(fd, bytes, kind));
+  D4R_TRY_ASSIGN(auto shared, device.Import(fd, bytes, kind));
   return std::unique_ptr<ClientBuffer>(
       new ClientBuffer(bytes, std::move(shared), nullptr, /*copies_inputs=*/false));
 }

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r {
 namespace {
@@ -46,7 +46,7 @@ bool CopyUnlessReached(void* to, const void* from, size_t bytes, const uint32_t&
 }  // namespace
 
 absl::Status Claim(d4r_ring_words& words, uint32_t frame) {
-  D4R_RETURN_IF_ERROR(CheckWanted(words, frame));  // or an ended session could displace the next one's claim
+  D4R_TRY(CheckWanted(words, frame));  // or an ended session could displace the next one's claim
   d4r_word_announce(&words.claimed, frame);
   return CheckWanted(words, frame);
 }
@@ -60,18 +60,18 @@ void Delivery::Run() const {
 }
 
 absl::Status RevocableStream::Run(const Op& op) {
-  D4R_RETURN_IF_ERROR(CheckWanted(words_, frame_));
+  D4R_TRY(CheckWanted(words_, frame_));
   return inner().Run(op);
 }
 
 absl::Status RevocableStream::RunWith(const LoadedKernel& kernel, const Op& op) {
-  D4R_RETURN_IF_ERROR(CheckWanted(words_, frame_));
+  D4R_TRY(CheckWanted(words_, frame_));
   return inner().RunWith(kernel, op);
 }
 
 absl::Status RevocableStream::CopyRows(DeviceAddress to, size_t to_pitch, DeviceAddress from,
                                        size_t from_pitch, size_t row_bytes, size_t rows) {
-  D4R_RETURN_IF_ERROR(CheckWanted(words_, frame_));
+  D4R_TRY(CheckWanted(words_, frame_));
   return inner().CopyRows(to, to_pitch, from, from_pitch, row_bytes, rows);
 }
 

@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "daemon/view/roles.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 #include "proto/bounds.h"
 #include "proto/protocol.h"
 
@@ -83,11 +83,11 @@ absl::Status Fill(const d4r_ring_request& request, const ViewDesc& view, const B
   if (const uint32_t unknown = request.flags & ~D4R_RING_KNOWN_FLAGS; unknown != 0) {
     return Invalid("frame flags 0x", absl::Hex(unknown), " are unknown to d4rd " D4R_RELEASE);
   }
-  D4R_RETURN_IF_ERROR(Describe(request, job.frame));
-  D4R_RETURN_IF_ERROR(Validate(view, job.frame));
+  D4R_TRY(Describe(request, job.frame));
+  D4R_TRY(Validate(view, job.frame));
   for (int role = 0; role < D4R_RING_ROLES; ++role) {
     if (request.images[role].buffer == 0) continue;
-    D4R_RETURN_IF_ERROR(Pin(role, request.images[role], SizeOfRole(role, view, job.frame), buffers, job));
+    D4R_TRY(Pin(role, request.images[role], SizeOfRole(role, view, job.frame), buffers, job));
   }
   return absl::OkStatus();
 }

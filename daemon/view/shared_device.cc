@@ -13,7 +13,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "daemon/loop/headroom.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r {
 namespace {
@@ -92,8 +92,8 @@ class SharedDevice final : public Device {
     return inner_->LoadKernel(file);
   }
   absl::StatusOr<std::unique_ptr<Stream>> CreateStream() override {
-    D4R_ASSIGN_OR_RETURN(auto stream, inner_->CreateStream());
-    D4R_RETURN_IF_ERROR(CheckSpareMemory());
+    D4R_TRY_ASSIGN(auto stream, inner_->CreateStream());
+    D4R_TRY(CheckSpareMemory());
     return stream;
   }
   absl::StatusOr<std::unique_ptr<Event>> CreateEvent() override { return inner_->CreateEvent(); }
@@ -101,7 +101,7 @@ class SharedDevice final : public Device {
 
  private:
   BufferOr Lend(size_t bytes, bool wiped, absl::FunctionRef<BufferOr()> make) {
-    D4R_RETURN_IF_ERROR(Charge(bytes));
+    D4R_TRY(Charge(bytes));
     BufferOr made = make();
     if (!made.ok()) {
       used_ -= bytes;
@@ -113,7 +113,7 @@ class SharedDevice final : public Device {
           inner.reset();
           used_ -= bytes;
         });
-    D4R_RETURN_IF_ERROR(CheckSpareMemory());
+    D4R_TRY(CheckSpareMemory());
     return lent;
   }
 
@@ -157,7 +157,7 @@ uint64_t MemoryBudget(uint64_t gpu_memory_bytes) {
 absl::StatusOr<std::unique_ptr<Device>> ShareDevice(std::unique_ptr<Device> device, uint64_t budget) {
   std::unique_ptr<Stream> wiper;
   if (device->info().is_gpu) {
-    D4R_ASSIGN_OR_RETURN(wiper, device->CreateStream());
+    D4R_TRY_ASSIGN(wiper, device->CreateStream());
   }
   return std::make_unique<SharedDevice>(std::move(device), std::move(wiper), budget);
 }

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "daemon/view/shared_mapping.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r {
 namespace {
@@ -28,16 +28,16 @@ absl::Status AsDeviceError(const absl::Status& status) {
 absl::StatusOr<ViewParts> ViewParts::Create(Device& device, const EngineChoice& engine,
                                             const ViewDesc& desc) {
   ViewParts parts;
-  D4R_ASSIGN_OR_RETURN(parts.engine, ViewEngine::Create(device, engine, desc, nullptr));
-  D4R_ASSIGN_OR_RETURN(parts.start, device.CreateEvent());
-  D4R_ASSIGN_OR_RETURN(parts.end, device.CreateEvent());
-  D4R_ASSIGN_OR_RETURN(parts.stream, device.CreateStream());
+  D4R_TRY_ASSIGN(parts.engine, ViewEngine::Create(device, engine, desc, nullptr));
+  D4R_TRY_ASSIGN(parts.start, device.CreateEvent());
+  D4R_TRY_ASSIGN(parts.end, device.CreateEvent());
+  D4R_TRY_ASSIGN(parts.stream, device.CreateStream());
   return parts;
 }
 
 absl::StatusOr<std::unique_ptr<View>> View::Create(const Setup& setup, ViewParts parts, int ring_fd) {
   std::unique_ptr<View> view(new View(setup));
-  D4R_ASSIGN_OR_RETURN(view->ring_, MapSharedMemory(setup.device, ring_fd, sizeof(d4r_ring)));
+  D4R_TRY_ASSIGN(view->ring_, MapSharedMemory(setup.device, ring_fd, sizeof(d4r_ring)));
   view->lease_ = std::move(parts.lease);
   view->engine_ = std::move(parts.engine);
   view->start_ = std::move(parts.start);
@@ -51,7 +51,7 @@ absl::Status View::CheckGuides() const {
   if (!latest_frame_) return absl::InvalidArgumentError("it has sent no frame yet");
   for (size_t i = 0; i < count_; ++i) {
     const FrameJob& job = queue_[(first_ + i) % queue_.size()].job;
-    if (job.error.ok()) D4R_RETURN_IF_ERROR(ValidateGuides(job.frame));
+    if (job.error.ok()) D4R_TRY(ValidateGuides(job.frame));
   }
   return ValidateGuides(*latest_frame_);
 }
@@ -130,20 +130,19 @@ absl::Status View::Start(bool wait_for_ready, const Handle& on_finish) {
 }
 
 absl::Status View::Enqueue(const FrameJob& job, bool wait_for_ready) {
-  if (setup_.device.info().is_gpu) D4R_RETURN_IF_ERROR(Claim(ring().words, job.number));
+  if (setup_.device.info().is_gpu) D4R_TRY(Claim(ring().words, job.number));
   RevocableStream stream(*stream_, ring().words, job.number);
-  if (wait_for_ready)
-    D4R_RETURN_IF_ERROR(stream.WaitWord(WordAt(offsetof(d4r_ring_words, ready)), job.number));
+  if (wait_for_ready) D4R_TRY(stream.WaitWord(WordAt(offsetof(d4r_ring_words, ready)), job.number));
   for (int role = 0; role < D4R_RING_ROLES; ++role) {
     if (d4r_role_is_guide(role) && !engine_->choice.info.needs_guides) continue;
     const auto& [buffer, region] = job.images[role];
-    if (buffer && role != D4R_RING_OUTPUT) D4R_RETURN_IF_ERROR(buffer->Upload(stream, region));
+    if (buffer && role != D4R_RING_OUTPUT) D4R_TRY(buffer->Upload(stream, region));
   }
 
-  D4R_RETURN_IF_ERROR(stream.Record(*start_));
-  if (!running_plainly_) D4R_RETURN_IF_ERROR(RunEngine(stream, job));
-  D4R_RETURN_IF_ERROR(Draw(stream, MakeOverlay(), desc(), job.frame, engine_->view->temporal().get()));
-  D4R_RETURN_IF_ERROR(stream.Record(*end_));
+  D4R_TRY(stream.Record(*start_));
+  if (!running_plainly_) D4R_TRY(RunEngine(stream, job));
+  D4R_TRY(Draw(stream, MakeOverlay(), desc(), job.frame, engine_->view->temporal().get()));
+  D4R_TRY(stream.Record(*end_));
   return Deliver(stream, job);
 }
 
@@ -154,10 +153,10 @@ absl::Status View::Deliver(Stream& stream, const FrameJob& job) {
                  At<const std::byte>(buffer->output_address()), region};
     return stream.Notify([](void* delivery) { static_cast<const Delivery*>(delivery)->Run(); }, &delivery_);
   }
-  D4R_RETURN_IF_ERROR(buffer->Download(stream, region));
+  D4R_TRY(buffer->Download(stream, region));
   // Only Answer knows whether a module's values were finite.
   if (runs_module()) return absl::OkStatus();
-  D4R_RETURN_IF_ERROR(stream.WriteWord(WordAt(offsetof(d4r_ring_words, written)), job.number));
+  D4R_TRY(stream.WriteWord(WordAt(offsetof(d4r_ring_words, written)), job.number));
   return job.by_words ? stream.WriteWord(WordAt(offsetof(d4r_ring_words, done)), job.number)
                       : absl::OkStatus();
 }
@@ -184,11 +183,11 @@ Overlay View::MakeOverlay() const {
 }
 
 absl::Status View::ReadTimes(const FrameJob& job, d4r_ring_answer& answer) const {
-  D4R_ASSIGN_OR_RETURN(answer.device_ms, end_->MillisecondsSince(*start_));
+  D4R_TRY_ASSIGN(answer.device_ms, end_->MillisecondsSince(*start_));
   if (!job.time_stages || running_plainly_) return absl::OkStatus();
   const Event* previous = start_.get();
   for (const auto& event : running_on_->stage_ends) {
-    D4R_ASSIGN_OR_RETURN(answer.stage_ms[answer.stage_count++], event->MillisecondsSince(*previous));
+    D4R_TRY_ASSIGN(answer.stage_ms[answer.stage_count++], event->MillisecondsSince(*previous));
     previous = event.get();
   }
   return absl::OkStatus();

@@ -14,10 +14,10 @@
 #include "absl/status/statusor.h"
 #include "daemon/loop/loop.h"
 #include "daemon/metrics/metrics.h"
+#include "daemon/modules/stack/module_stack.h"
 #include "daemon/view/delivery.h"
 #include "daemon/view/display.h"
 #include "daemon/view/frame_job.h"
-#include "daemon/view/module_stack.h"
 #include "daemon/view/view_engine.h"
 #include "engines/temporal/overlay.h"
 

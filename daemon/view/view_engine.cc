@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "engines/temporal/temporal_stages.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r {
 
@@ -12,15 +12,14 @@ absl::StatusOr<std::unique_ptr<ViewEngine>> ViewEngine::Create(Device& device, c
                                                                const ViewDesc& desc,
                                                                const ViewEngine* predecessor) {
   auto made = std::make_unique<ViewEngine>(ViewEngine{choice});
-  D4R_ASSIGN_OR_RETURN(made->view,
-                       choice.engine.CreateView(desc, predecessor ? predecessor->view.get() : nullptr));
+  D4R_TRY_ASSIGN(made->view, choice.engine.CreateView(desc, predecessor ? predecessor->view.get() : nullptr));
   const size_t stages = made->view->stage_names().size();
   if (stages > D4R_RING_STAGES) {
     return absl::InternalError(absl::StrCat("the engine has ", stages, " stages, more than a ring can time"));
   }
   made->stage_ends.resize(stages);
   for (auto& event : made->stage_ends) {
-    D4R_ASSIGN_OR_RETURN(event, device.CreateEvent());
+    D4R_TRY_ASSIGN(event, device.CreateEvent());
   }
   return made;
 }

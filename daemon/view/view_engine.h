@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "daemon/view/module.h"
+#include "daemon/modules/stack/module.h"
 #include "engines/engine.h"
 #include "proto/ring.h"
 

@@ -6,9 +6,9 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "kernels/device/status.h"
-#include "kernels/ops/scalar.h"
+#include "kernels/base/scalar.h"
 #include "nlohmann/json.hpp"
+#include "proto/base/status.h"
 #include "proto/files/files.h"
 
 namespace d4r {
@@ -25,9 +25,9 @@ std::string Quote(const std::string& text) {
 absl::StatusOr<WeightFile> WeightFile::Open(const std::filesystem::path& path, std::string_view engine) {
   WeightFile file;
   file.path_ = path;
-  D4R_ASSIGN_OR_RETURN(file.bytes_, ReadFile(path, kMaxWeightFileBytes));
+  D4R_TRY_ASSIGN(file.bytes_, ReadFile(path, kMaxWeightFileBytes));
   try {
-    D4R_RETURN_IF_ERROR(file.ParseHeader());
+    D4R_TRY(file.ParseHeader());
   } catch (const nlohmann::json::exception& error) {
     return file.Fault(
         absl::StrCat("the header is not that of a safetensors file: ", absl::CHexEscape(error.what())));
@@ -50,7 +50,7 @@ absl::Status WeightFile::Fill(const std::string& stage, Network& network) const 
 }
 
 absl::Status WeightFile::Fill(const std::string& name, Linear& layer) const {
-  D4R_RETURN_IF_ERROR(Read(name + ".weight", {layer.outputs, layer.inputs}, layer.weight));
+  D4R_TRY(Read(name + ".weight", {layer.outputs, layer.inputs}, layer.weight));
   return Read(name + ".bias", {layer.outputs}, layer.bias);
 }
 

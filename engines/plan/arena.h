@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kernels/device/device.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r {
 
@@ -34,7 +34,7 @@ class Arena {
   }
 
   absl::Status Commit(Device& device) {
-    D4R_ASSIGN_OR_RETURN(buffer_, device.Allocate(bytes_));
+    D4R_TRY_ASSIGN(buffer_, device.Allocate(bytes_));
     for (const auto& [address, offset] : std::exchange(places_, {})) *address = buffer_->address() + offset;
     return absl::OkStatus();
   }

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engines/capture/operands.h"
+#include "engines/tools/capture/operands.h"
 
 namespace d4r::selftest {
 

@@ -4,13 +4,13 @@
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
-#include "engines/capture/launch.h"
-#include "engines/capture/room.h"
-#include "engines/capture/scan_outputs.h"
 #include "engines/plan/forwarding_stream.h"
 #include "engines/plan/stage_names.h"
 #include "engines/selftest/noise.h"
 #include "engines/selftest/tiles.h"
+#include "engines/tools/capture/launch.h"
+#include "engines/tools/capture/room.h"
+#include "engines/tools/capture/scan_outputs.h"
 #include "kernels/reference/reference.h"
 
 namespace d4r::selftest {
@@ -60,7 +60,7 @@ absl::Status CompareWithReference(const Sample& sample, const std::optional<Netw
   const auto reference = reference::MakeExecutor();
   std::vector<std::byte> packed;
   if (weights) {
-    D4R_ASSIGN_OR_RETURN(packed, reference->PackWeights(*weights));
+    D4R_TRY_ASSIGN(packed, reference->PackWeights(*weights));
     SetAddress(op, kWeightsOffset, AddressOf(packed.data()));
   }
   reference->Run(op);
@@ -99,7 +99,7 @@ class CheckingStream final : public ForwardingStream {
   }
 
   absl::Status Run(const Op& given) override {
-    D4R_ASSIGN_OR_RETURN(const std::string stage, stages_.Next(given));
+    D4R_TRY_ASSIGN(const std::string stage, stages_.Next(given));
     const bool checked = Checks(given, stage);
     // Whatever reads the body's results gets noise in their place.
     if (!checked && IsOfTheBody(given)) return absl::OkStatus();
@@ -110,7 +110,7 @@ class CheckingStream final : public ForwardingStream {
     const std::optional<Network> weights = NoiseWeights(op, random);
     std::unique_ptr<Buffer> packed;
     if (weights) {
-      D4R_ASSIGN_OR_RETURN(packed, device_.PackWeights(*weights));
+      D4R_TRY_ASSIGN(packed, device_.PackWeights(*weights));
       SetAddress(op, kWeightsOffset, packed->address());
     }
     absl::Status status = Prepare(op, random);
@@ -131,11 +131,11 @@ class CheckingStream final : public ForwardingStream {
   absl::Status Prepare(const Op& op, std::mt19937& random) const {
     const std::vector<Operand> operands = capture::UsedOperandsOf(op);
     for (const Operand& operand : operands) {
-      if (operand.written && !operand.read) D4R_RETURN_IF_ERROR(filler_.Poison(inner(), operand));
+      if (operand.written && !operand.read) D4R_TRY(filler_.Poison(inner(), operand));
     }
     for (const Operand& operand : operands) {
       if (operand.read && (IsOfTheBody(op) || operand.name == "tokens" || operand.name == "controls"))
-        D4R_RETURN_IF_ERROR(filler_.FillWithNoise(inner(), operand, random));
+        D4R_TRY(filler_.FillWithNoise(inner(), operand, random));
     }
     return absl::OkStatus();
   }
@@ -144,25 +144,25 @@ class CheckingStream final : public ForwardingStream {
                              std::mt19937& random) {
     const bool tiled = probe_.kind == Probe::Kind::kTiled;
     if (!not_finite_) {
-      D4R_ASSIGN_OR_RETURN(not_finite_, device_.AllocateHost(sizeof(uint32_t)));
+      D4R_TRY_ASSIGN(not_finite_, device_.AllocateHost(sizeof(uint32_t)));
     }
     auto* const not_finite = static_cast<uint32_t*>(not_finite_->host());
     *not_finite = 0;
     room_.Rewind();
     std::vector<Sample> samples;
     for (Tile& tile : tiled ? SampleTiles(op, random) : std::vector{WholeTile(op)}) {
-      D4R_ASSIGN_OR_RETURN(auto before, Fetch(tile, &Operand::read));
+      D4R_TRY_ASSIGN(auto before, Fetch(tile, &Operand::read));
       samples.push_back({std::move(tile), std::move(before)});
     }
-    D4R_RETURN_IF_ERROR(inner().Run(op));
+    D4R_TRY(inner().Run(op));
     for (Sample& sample : samples) {
-      D4R_ASSIGN_OR_RETURN(sample.after, Fetch(sample.tile, &Operand::written));
+      D4R_TRY_ASSIGN(sample.after, Fetch(sample.tile, &Operand::written));
     }
-    if (tiled) D4R_RETURN_IF_ERROR(capture::ScanOutputs(inner(), op, not_finite_->address(), 1));
-    D4R_RETURN_IF_ERROR(inner().Synchronize());
+    if (tiled) D4R_TRY(capture::ScanOutputs(inner(), op, not_finite_->address(), 1));
+    D4R_TRY(inner().Synchronize());
 
     ErrorTally tally;
-    for (const Sample& sample : samples) D4R_RETURN_IF_ERROR(CompareWithReference(sample, weights, tally));
+    for (const Sample& sample : samples) D4R_TRY(CompareWithReference(sample, weights, tally));
     std::string fault = tally.FindFault(LimitOf(op));
     if (fault.empty() && *not_finite != 0) fault = "a value outside the tiles is unwritten or not finite";
     figures_.push_back({FrameName(), stage, capture::KernelOf(op), tally.Worst(), LimitOf(op), fault});
@@ -176,7 +176,7 @@ class CheckingStream final : public ForwardingStream {
       if (!(cut.part.*wanted)) continue;
       const DeviceAddress from =
           cut.whole.address + cut.origin.y * cut.whole.pitch + cut.origin.x * PlaceBytes(cut.whole);
-      D4R_ASSIGN_OR_RETURN(
+      D4R_TRY_ASSIGN(
           copy, cut.part.name == "repaired_frames"
                     ? room_.CopyHostWord(inner(), from)
                     : room_.Copy(inner(), from, cut.whole.pitch, cut.part.row_bytes(), cut.part.size.height));
@@ -208,15 +208,15 @@ absl::Status CheckLaunches(Device& device, Engine& engine, const Probe& probe,
   const bool options = probe.kind == Probe::Kind::kOptions;
   const ViewDesc desc = {
       .output = probe.output, .max_render = probe.render, .depth_inverted = true, .alpha = options};
-  D4R_ASSIGN_OR_RETURN(const auto view, engine.CreateView(desc));
-  D4R_ASSIGN_OR_RETURN(const auto stream, device.CreateStream());
-  D4R_ASSIGN_OR_RETURN(const Filler filler, Filler::Create(device, *stream));
+  D4R_TRY_ASSIGN(const auto view, engine.CreateView(desc));
+  D4R_TRY_ASSIGN(const auto stream, device.CreateStream());
+  D4R_TRY_ASSIGN(const Filler filler, Filler::Create(device, *stream));
   CheckingStream checking(device, *stream, probe, filler, only_stage, figures);
   for (int index = 0; index <= (options ? kPausedFrame : 1); ++index) {
-    D4R_ASSIGN_OR_RETURN(const NoiseFrame noise, MakeNoiseFrame(device, *stream, desc, index, options));
+    D4R_TRY_ASSIGN(const NoiseFrame noise, MakeNoiseFrame(device, *stream, desc, index, options));
     absl::Status status = checking.Play(*view, noise.frame, index);
     status.Update(stream->Synchronize());
-    D4R_RETURN_IF_ERROR(status);
+    D4R_TRY(status);
   }
   return absl::OkStatus();
 }

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engines/capture/launch.h"
 #include "engines/selftest/tiles.h"
-#include "engines/tools/host_image.h"
-#include "engines/tools/random_network.h"
+#include "engines/tools/capture/launch.h"
+#include "engines/tools/scene/host_image.h"
+#include "engines/tools/scene/random_network.h"
 #include "kernels/device/transfer.h"
 
 namespace d4r::selftest {
@@ -100,8 +100,8 @@ absl::StatusOr<std::unique_ptr<Buffer>> UploadNoise(Device& device, Stream& stre
 absl::Status Spread(Stream& stream, DeviceAddress pattern, const capture::Operand& operand) {
   for (size_t done = 0; done < operand.bytes();) {
     const size_t bytes = std::min(std::max(done, kPatternBytes), operand.bytes() - done);
-    D4R_RETURN_IF_ERROR(stream.CopyRows(operand.address + done, bytes, done == 0 ? pattern : operand.address,
-                                        bytes, bytes, 1));
+    D4R_TRY(stream.CopyRows(operand.address + done, bytes, done == 0 ? pattern : operand.address, bytes,
+                            bytes, 1));
     done += bytes;
   }
   return absl::OkStatus();
@@ -150,9 +150,9 @@ absl::StatusOr<NoiseFrame> MakeNoiseFrame(Device& device, Stream& stream, const 
     frame.sharpness = 0.5F;
     if (!first) frame.output_size = {view.output.width - 7, view.output.height - 3};
   }
-  D4R_RETURN_IF_ERROR(status);
+  D4R_TRY(status);
   const size_t pitch = static_cast<size_t>(view.output.width) * BytesPerPixel(kRgba16F);
-  D4R_ASSIGN_OR_RETURN(noise.images.emplace_back(), device.Allocate(pitch * view.output.height));
+  D4R_TRY_ASSIGN(noise.images.emplace_back(), device.Allocate(pitch * view.output.height));
   frame.output = {noise.images.back()->address(), static_cast<uint32_t>(pitch), kRgba16F};
   return noise;
 }
@@ -161,12 +161,12 @@ absl::StatusOr<Filler> Filler::Create(Device& device, Stream& stream) {
   using enum capture::Element;
   std::mt19937 random(kPatternSteps);
   Filler filler;
-  D4R_ASSIGN_OR_RETURN(filler.noise_[kFp8],
-                       UploadNoise<uint8_t>(device, stream, random, [](float x) { return FloatToFp8(x); }));
-  D4R_ASSIGN_OR_RETURN(filler.noise_[kHalf],
-                       UploadNoise<uint16_t>(device, stream, random, [](float x) { return FloatToHalf(x); }));
-  D4R_ASSIGN_OR_RETURN(filler.noise_[kFloat], UploadNoise<float>(device, stream, random, std::identity()));
-  D4R_ASSIGN_OR_RETURN(filler.poison_, Upload(device, stream, std::vector(kPatternBytes, capture::kPoison)));
+  D4R_TRY_ASSIGN(filler.noise_[kFp8],
+                 UploadNoise<uint8_t>(device, stream, random, [](float x) { return FloatToFp8(x); }));
+  D4R_TRY_ASSIGN(filler.noise_[kHalf],
+                 UploadNoise<uint16_t>(device, stream, random, [](float x) { return FloatToHalf(x); }));
+  D4R_TRY_ASSIGN(filler.noise_[kFloat], UploadNoise<float>(device, stream, random, std::identity()));
+  D4R_TRY_ASSIGN(filler.poison_, Upload(device, stream, std::vector(kPatternBytes, capture::kPoison)));
   return filler;
 }
 

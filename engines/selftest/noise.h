@@ -8,8 +8,8 @@
 #include <random>
 #include <vector>
 
-#include "engines/capture/operands.h"
 #include "engines/engine.h"
+#include "engines/tools/capture/operands.h"
 #include "kernels/ops/network.h"
 
 namespace d4r::selftest {

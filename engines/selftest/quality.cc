@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "engines/selftest/agreement.h"
-#include "engines/tools/moving_scene.h"
-#include "kernels/device/status.h"
+#include "engines/tools/scene/moving_scene.h"
+#include "proto/base/status.h"
 
 namespace d4r::selftest {
 namespace {
@@ -38,9 +38,8 @@ std::vector<Float4> ScalePlainly(const SceneFrame& frame) {
 }  // namespace
 
 absl::StatusOr<Quality> MeasureQuality(Device& device, Engine& engine, const EngineInfo& info) {
-  D4R_ASSIGN_OR_RETURN(const auto stream, device.CreateStream());
-  D4R_ASSIGN_OR_RETURN(Pictures pictures,
-                       PlaySequence(device, *stream, engine, info, kFramesBefore + kFrames));
+  D4R_TRY_ASSIGN(const auto stream, device.CreateStream());
+  D4R_TRY_ASSIGN(Pictures pictures, PlaySequence(device, *stream, engine, info, kFramesBefore + kFrames));
   pictures.erase(pictures.begin(), pictures.begin() + kFramesBefore);
   const MovingScene scene = {.output = kOutput, .noisy = info.needs_guides};
   Pictures plain;
@@ -55,8 +54,8 @@ absl::StatusOr<Quality> MeasureQuality(Device& device, Engine& engine, const Eng
       for (Float4& pixel : picture) pixel.w = 0;
     }
   }
-  D4R_ASSIGN_OR_RETURN(const Agreement of_engine, Compare(pictures, truth));
-  D4R_ASSIGN_OR_RETURN(const Agreement of_plain, Compare(plain, truth));
+  D4R_TRY_ASSIGN(const Agreement of_engine, Compare(pictures, truth));
+  D4R_TRY_ASSIGN(const Agreement of_plain, Compare(plain, truth));
   return Quality{of_engine.frame_db, of_plain.frame_db};
 }
 

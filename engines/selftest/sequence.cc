@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "engines/tools/host_image.h"
-#include "engines/tools/moving_scene.h"
+#include "engines/tools/scene/host_image.h"
+#include "engines/tools/scene/moving_scene.h"
 #include "kernels/device/transfer.h"
 
 namespace d4r::selftest {
@@ -25,33 +25,33 @@ absl::StatusOr<std::vector<Float4>> PlayFrame(Device& device, EngineView& view, 
       {frame.output, output}};
   std::vector<std::unique_ptr<Buffer>> buffers;
   for (const auto& [image, pixels] : images) {
-    D4R_ASSIGN_OR_RETURN(buffers.emplace_back(), Upload(device, stream, pixels.bytes));
+    D4R_TRY_ASSIGN(buffers.emplace_back(), Upload(device, stream, pixels.bytes));
     image = pixels.At(buffers.back()->address());
   }
   // Even after a failure, what was enqueued must end before its buffers do.
   absl::Status status = view.Enqueue(stream, frame);
   status.Update(stream.Synchronize());
-  D4R_RETURN_IF_ERROR(status);
-  D4R_ASSIGN_OR_RETURN(output.bytes, Download<uint8_t>(device, stream, *buffers.back()));
+  D4R_TRY(status);
+  D4R_TRY_ASSIGN(output.bytes, Download<uint8_t>(device, stream, *buffers.back()));
   return output.Pixels();
 }
 
 }  // namespace
 
 absl::StatusOr<Pictures> PlaySequence(Device& device, Engine& engine, const EngineInfo& info) {
-  D4R_ASSIGN_OR_RETURN(const auto stream, device.CreateStream());
+  D4R_TRY_ASSIGN(const auto stream, device.CreateStream());
   return PlaySequence(device, *stream, engine, info);
 }
 
 absl::StatusOr<Pictures> PlaySequence(Device& device, Stream& stream, Engine& engine, const EngineInfo& info,
                                       int frames) {
   const MovingScene scene = {.output = kOutput, .noisy = info.needs_guides};
-  D4R_ASSIGN_OR_RETURN(
+  D4R_TRY_ASSIGN(
       const auto view,
       engine.CreateView({.output = kOutput, .max_render = kRender, .depth_inverted = true, .alpha = true}));
   Pictures pictures(frames);
   for (int index = 0; index < frames; ++index) {
-    D4R_ASSIGN_OR_RETURN(pictures[index], PlayFrame(device, *view, scene.Render(kRender, index), stream));
+    D4R_TRY_ASSIGN(pictures[index], PlayFrame(device, *view, scene.Render(kRender, index), stream));
   }
   return pictures;
 }

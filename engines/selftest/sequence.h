@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engines/engine.h"
-#include "kernels/ops/scalar.h"
+#include "kernels/base/scalar.h"
 
 namespace d4r::selftest {
 

@@ -4,7 +4,7 @@
 #include <random>
 #include <vector>
 
-#include "engines/capture/operands.h"
+#include "engines/tools/capture/operands.h"
 
 namespace d4r::selftest {
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r {
 namespace {
@@ -88,30 +88,28 @@ absl::Status Validate(const ViewDesc& view, const Frame& frame) {
   if (output.width > view.output.width || output.height > view.output.height) {
     return Invalid("output size ", Describe(output), " is larger than the view's, ", Describe(view.output));
   }
-  D4R_RETURN_IF_ERROR(ValidateRender("render size", frame.render, output));
+  D4R_TRY(ValidateRender("render size", frame.render, output));
   if (frame.render.width > view.max_render.width || frame.render.height > view.max_render.height) {
     return Invalid("render size ", Describe(frame.render), " is larger than the view's maximum, ",
                    Describe(view.max_render));
   }
-  D4R_RETURN_IF_ERROR(ValidateColor("color", frame.color, frame.render.width));
-  D4R_RETURN_IF_ERROR(ValidateColor("output", frame.output, output.width));
+  D4R_TRY(ValidateColor("color", frame.color, frame.render.width));
+  D4R_TRY(ValidateColor("output", frame.output, output.width));
   if (frame.depth.format != kNone) {
-    D4R_RETURN_IF_ERROR(ValidateImage("depth", frame.depth, frame.render.width,
-                                      {kR32F, kR16F, kR16Unorm, kR24UnormX8},
-                                      "R32F, R16F, R16 unorm or R24X8 unorm"));
+    D4R_TRY(ValidateImage("depth", frame.depth, frame.render.width, {kR32F, kR16F, kR16Unorm, kR24UnormX8},
+                          "R32F, R16F, R16 unorm or R24X8 unorm"));
   }
   if (frame.reactive.format != kNone) {
-    D4R_RETURN_IF_ERROR(
-        ValidateImage("reactive", frame.reactive, frame.render.width,
-                      {kR8Unorm, kR16Unorm, kRgba8, kR32F, kR16F, kRg16F, kRg32F, kRgba16F, kRgba32F},
-                      "R8 unorm, R16 unorm, RGBA8, or of 16-bit or 32-bit floats"));
+    D4R_TRY(ValidateImage("reactive", frame.reactive, frame.render.width,
+                          {kR8Unorm, kR16Unorm, kRgba8, kR32F, kR16F, kRg16F, kRg32F, kRgba16F, kRgba32F},
+                          "R8 unorm, R16 unorm, RGBA8, or of 16-bit or 32-bit floats"));
   }
   if (frame.encoding > Encoding::kPq)
     return Invalid("encoding ", static_cast<uint32_t>(frame.encoding), " is unknown");
   const Extent motion = view.motion_at_output_size ? output : frame.render;
-  D4R_RETURN_IF_ERROR(ValidateMotion("motion", frame.motion, motion.width));
+  D4R_TRY(ValidateMotion("motion", frame.motion, motion.width));
   if (frame.exposure_image.format != kNone) {
-    D4R_RETURN_IF_ERROR(ValidateFloats("exposure", frame.exposure_image, 0));
+    D4R_TRY(ValidateFloats("exposure", frame.exposure_image, 0));
   }
   for (int axis = 0; axis < 2; ++axis) {
     if (!(std::abs(frame.jitter[axis]) <= 1)) {
@@ -125,21 +123,20 @@ absl::Status Validate(const ViewDesc& view, const Frame& frame) {
 absl::Status ValidateGuides(const Frame& frame) {
   const Guides& guides = frame.guides;
   const int width = frame.render.width;
-  D4R_RETURN_IF_ERROR(ValidateColor("diffuse_albedo", guides.diffuse_albedo, width));
-  D4R_RETURN_IF_ERROR(ValidateColor("specular_albedo", guides.specular_albedo, width));
-  D4R_RETURN_IF_ERROR(
-      ValidateImage("normals", guides.normals, width, {kRgba16F, kRgba32F}, "RGBA16F or RGBA32F"));
+  D4R_TRY(ValidateColor("diffuse_albedo", guides.diffuse_albedo, width));
+  D4R_TRY(ValidateColor("specular_albedo", guides.specular_albedo, width));
+  D4R_TRY(ValidateImage("normals", guides.normals, width, {kRgba16F, kRgba32F}, "RGBA16F or RGBA32F"));
   if (!guides.roughness_in_normals) {
-    D4R_RETURN_IF_ERROR(ValidateImage("roughness", guides.roughness, width,
-                                      {kR32F, kR16F, kRg16F, kRg32F, kRgba16F, kRgba32F, kR16Unorm, kRgba8},
-                                      "of 16-bit or 32-bit floats, R16 unorm or RGBA8"));
+    D4R_TRY(ValidateImage("roughness", guides.roughness, width,
+                          {kR32F, kR16F, kRg16F, kRg32F, kRgba16F, kRgba32F, kR16Unorm, kRgba8},
+                          "of 16-bit or 32-bit floats, R16 unorm or RGBA8"));
   }
   if (guides.specular_motion.format != kNone) {
-    D4R_RETURN_IF_ERROR(ValidateMotion("specular_motion", guides.specular_motion, width));
+    D4R_TRY(ValidateMotion("specular_motion", guides.specular_motion, width));
   }
   if (guides.specular_hit_distance.format == kNone) return absl::OkStatus();
-  D4R_RETURN_IF_ERROR(ValidateFloats("specular_hit_distance", guides.specular_hit_distance, width));
-  D4R_RETURN_IF_ERROR(ValidateMatrix("world_to_view", guides.world_to_view));
+  D4R_TRY(ValidateFloats("specular_hit_distance", guides.specular_hit_distance, width));
+  D4R_TRY(ValidateMatrix("world_to_view", guides.world_to_view));
   return ValidateMatrix("view_to_clip", guides.view_to_clip);
 }
 

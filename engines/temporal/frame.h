@@ -4,7 +4,7 @@
 #include <array>
 
 #include "absl/status/status.h"
-#include "kernels/ops/image.h"
+#include "kernels/base/image.h"
 
 namespace d4r {
 

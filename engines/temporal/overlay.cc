@@ -5,7 +5,7 @@
 
 #include "engines/temporal/font.h"
 #include "engines/temporal/temporal_stages.h"
-#include "kernels/ops/encodings.h"
+#include "kernels/base/encodings.h"
 
 namespace d4r {
 namespace {

@@ -46,8 +46,8 @@ absl::StatusOr<std::shared_ptr<TemporalStages>> TemporalStages::CreateOrShare(
     arena.Reserve(*plane, view.max_render, 1);
   }
   arena.Reserve(stages->repeats_, RepeatGrid(view.max_render), sizeof(Repeats));
-  D4R_RETURN_IF_ERROR(arena.Commit(device));
-  D4R_ASSIGN_OR_RETURN(stages->repaired_frames_, device.AllocateHost(sizeof(uint32_t)));
+  D4R_TRY(arena.Commit(device));
+  D4R_TRY_ASSIGN(stages->repaired_frames_, device.AllocateHost(sizeof(uint32_t)));
   return stages;
 }
 

@@ -1,4 +1,4 @@
-"""FP8 rounding in the training loop, as kernels/ops/fp8.h defines it. Gradients pass straight through."""
+"""FP8 rounding in the training loop, as kernels/base/fp8.h defines it. Gradients pass straight through."""
 
 import torch
 from torch import Tensor, nn

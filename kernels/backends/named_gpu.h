@@ -7,7 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "kernels/backends/open_device.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r {
 
@@ -24,8 +24,8 @@ inline absl::StatusOr<OpenedDevice> OpenNamedGpu(DeviceOptions options) {
   const char* variable = std::getenv("D4R_GPU");
   if (options.pci_address.empty() && options.backend != "cpu" && variable != nullptr)
     options.pci_address = variable;
-  D4R_ASSIGN_OR_RETURN(OpenedDevice opened, OpenDevice(options));
-  D4R_RETURN_IF_ERROR(CheckNamedGpu(options.pci_address, opened.device->info(), opened.reason));
+  D4R_TRY_ASSIGN(OpenedDevice opened, OpenDevice(options));
+  D4R_TRY(CheckNamedGpu(options.pci_address, opened.device->info(), opened.reason));
   return opened;
 }
 

@@ -9,7 +9,7 @@
 #include "kernels/backends/cpu/cpu_device.h"
 #include "kernels/backends/cuda/cuda_device.h"
 #include "kernels/backends/hip/hip_device.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r {
 namespace {
@@ -32,13 +32,13 @@ std::vector<gpu::Backend> GpuBackends(const DeviceOptions& options) {
 absl::StatusOr<OpenedDevice> OpenNamed(const DeviceOptions& options) {
   const std::string reason = "asked for by name";
   if (options.backend == "cpu") {
-    D4R_ASSIGN_OR_RETURN(auto device, OpenCpu(options));
+    D4R_TRY_ASSIGN(auto device, OpenCpu(options));
     return OpenedDevice{std::move(device), reason, {{"cpu_chosen", "d4rd was told to use the CPU"}}};
   }
   for (const gpu::Backend& backend : GpuBackends(options)) {
     if (backend.name != options.backend) continue;
     gpu::Choice choice = gpu::Choose({&backend, 1}, options.pci_address);
-    D4R_ASSIGN_OR_RETURN(auto device, std::move(choice.device));
+    D4R_TRY_ASSIGN(auto device, std::move(choice.device));
     return OpenedDevice{std::move(device), absl::StrCat(reason, "; ", choice.reason), choice.obstacles,
                         choice.memory_bytes};
   }

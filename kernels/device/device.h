@@ -14,7 +14,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "kernels/ops/image.h"
+#include "kernels/base/image.h"
 
 namespace d4r {
 

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "kernels/ops/fp8.h"
+#include "kernels/base/fp8.h"
 
 namespace d4r::gpu {
 

@@ -2,7 +2,7 @@
 // the size of the finer one, rounded up, and every layer has a bias and ReLU.
 #pragma once
 
-#include "kernels/ops/scalar.h"
+#include "kernels/base/scalar.h"
 #include "kernels/ops/temporal_ops.h"
 
 namespace d4r {

@@ -3,9 +3,9 @@
 
 #include <variant>
 
+#include "kernels/base/fp8.h"
 #include "kernels/ops/cnn_ops.h"
 #include "kernels/ops/denoise_ops.h"
-#include "kernels/ops/fp8.h"
 #include "kernels/ops/fp8_block_op.h"
 #include "kernels/ops/optional_ops.h"
 #include "kernels/ops/product_op.h"

@@ -1,7 +1,7 @@
 // The ops of optional_ops.h for one place of their grids, the same code on every back end.
 #pragma once
 
-#include "kernels/ops/encodings.h"
+#include "kernels/base/encodings.h"
 #include "kernels/ops/optional_ops.h"
 #include "kernels/ops/temporal_rules.h"
 

@@ -2,8 +2,8 @@
 // faster path for.
 #pragma once
 
-#include "kernels/ops/image.h"
-#include "kernels/ops/scalar.h"
+#include "kernels/base/image.h"
+#include "kernels/base/scalar.h"
 
 namespace d4r {
 namespace pixel_detail {

@@ -1,7 +1,7 @@
 // The mathematics of math/ on plain floats, for the host and for kernels that keep no halves in registers.
 #pragma once
 
-#include "kernels/ops/scalar.h"
+#include "kernels/base/scalar.h"
 
 namespace d4r {
 

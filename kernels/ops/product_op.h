@@ -2,7 +2,7 @@
 // direction. convolution.h makes these ops.
 #pragma once
 
-#include "kernels/ops/fp8.h"
+#include "kernels/base/fp8.h"
 
 namespace d4r {
 

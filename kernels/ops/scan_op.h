@@ -1,7 +1,7 @@
 // Looks for NaN and infinity in what a module's kernel has written.
 #pragma once
 
-#include "kernels/ops/image.h"
+#include "kernels/base/image.h"
 
 namespace d4r {
 

@@ -1,7 +1,7 @@
 // One transformer block over 8x8 windows, with the change of level before or after it.
 #pragma once
 
-#include "kernels/ops/image.h"
+#include "kernels/base/image.h"
 
 namespace d4r {
 

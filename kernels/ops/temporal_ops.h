@@ -5,7 +5,7 @@
 // with its sign. All planes are row-major, without padding, in halves unless said otherwise.
 #pragma once
 
-#include "kernels/ops/image.h"
+#include "kernels/base/image.h"
 
 namespace d4r {
 

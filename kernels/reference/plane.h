@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <span>
 
-#include "kernels/ops/fp8.h"
+#include "kernels/base/fp8.h"
 #include "kernels/reference/reference.h"
 
 namespace d4r::reference {

@@ -4,7 +4,7 @@
 
 #include <type_traits>
 
-#include "kernels/ops/fp8.h"
+#include "kernels/base/fp8.h"
 #include "kernels/tile/tile.h"
 
 namespace d4r::tile {

@@ -2,7 +2,7 @@
 // read this, and nothing else of tile/ is for the host.
 #pragma once
 
-#include "kernels/ops/image.h"
+#include "kernels/base/image.h"
 
 namespace d4r::tile {
 

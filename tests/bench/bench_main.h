@@ -3,8 +3,8 @@
 
 #include <cstdlib>
 
-#include "client/ctl/command_line.h"
-#include "client/ctl/console.h"
+#include "client/ctl/cli/command_line.h"
+#include "client/ctl/cli/console.h"
 
 namespace d4r::ctl {
 

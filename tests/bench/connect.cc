@@ -3,14 +3,14 @@
 #include <chrono>
 #include <thread>
 
-#include "client/clip/status.h"
-#include "client/ctl/bench_scene.h"
-#include "client/ctl/console.h"
-#include "client/ctl/control.h"
-#include "client/ctl/game.h"
-#include "client/ctl/json_output.h"
-#include "client/ctl/percentiles.h"
+#include "client/ctl/cli/console.h"
+#include "client/ctl/cli/json_output.h"
+#include "client/ctl/daemon/control.h"
+#include "client/ctl/game/bench_scene.h"
+#include "client/ctl/game/game.h"
+#include "client/ctl/reports/percentiles.h"
 #include "nlohmann/json.hpp"
+#include "proto/clip/errors.h"
 #include "proto/d4r.pb.h"
 #include "tests/bench/bench_main.h"
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "client/clip/frame_reader.h"
-#include "engines/tools/moving_scene.h"
+#include "engines/tools/scene/moving_scene.h"
+#include "proto/clip/frame_reader.h"
 
 namespace d4r {
 

@@ -9,7 +9,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../support/faulty
 file(STRINGS ../support/faulty_system.cc faulty_calls REGEX "^D4R_MAY_FAIL")
 list(TRANSFORM faulty_calls REPLACE "^D4R_MAY_FAIL.([^,]+),.*" "LINKER:--wrap=\\1")
 target_link_options(fake_d4rd PRIVATE ${faulty_calls})
-target_link_libraries(fake_d4rd PRIVATE d4r_server d4r_backends d4r_faulty_device absl::flags absl::flags_parse)
+target_link_libraries(fake_d4rd PRIVATE d4r_process d4r_backends d4r_faulty_device absl::flags absl::flags_parse)
 set_target_properties(fake_d4rd PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/test-bin")
 
 # tests/client/lib uses it too. These tests spend their time waiting, so they are compiled the quick way.
@@ -22,19 +22,19 @@ add_dependencies(d4r_daemon_support fake_d4rd)
 d4r_add_test(daemon_test
   SOURCES frames_test.cc gpu_choice_test.cc lifecycle_test.cc parts_test.cc protocol_test.cc
           scheduling_test.cc switching_test.cc
-  LIBRARIES d4r_daemon_support d4r_server)
+  LIBRARIES d4r_daemon_support d4r_process)
 target_compile_definitions(daemon_test PRIVATE D4RD_PATH="$<TARGET_FILE:d4rd>")
 add_dependencies(daemon_test d4rd)
 if(gfx1201 IN_LIST D4R_BUILT_GPU_TARGETS)
   add_dependencies(daemon_test fake_hip)
 endif()
 
-d4r_add_test(gate_test SOURCES cache_test.cc engine_check_test.cc gate_test.cc LIBRARIES d4r_gate d4r_clip_fixtures)
+d4r_add_test(gate_test SOURCES cache_test.cc engine_check_test.cc gate_test.cc LIBRARIES d4r_process d4r_clip_fixtures)
 target_compile_options(gate_test PRIVATE -O0)
 
 add_library(test_module MODULE ../support/test_module.cc)
 target_link_libraries(test_module PRIVATE d4r_cpu)
-d4r_add_test(module_test SOURCES module_test.cc LIBRARIES d4r_daemon_support d4r_gate d4r_capture d4r_clip_fixtures)
+d4r_add_test(module_test SOURCES module_test.cc LIBRARIES d4r_daemon_support d4r_process d4r_capture d4r_clip_fixtures)
 target_compile_definitions(module_test PRIVATE
   D4RD_PATH="$<TARGET_FILE:d4rd>" TEST_MODULE_PATH="$<TARGET_FILE:test_module>")
 add_dependencies(module_test d4rd test_module)

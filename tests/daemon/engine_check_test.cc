@@ -1,14 +1,14 @@
 // The self-test passes a sound device and fails a wrong one. It sees the loss of any one feature or control.
-#include "daemon/gate/engine_check.h"
+#include "daemon/selftest/engine_check.h"
 
 #include <algorithm>
 
 #include "engines/plan/forwarding_stream.h"
 #include "kernels/backends/open_device.h"
-#include "kernels/device/status.h"
 #include "kernels/ops/network.h"
 #include "kernels/ops/op.h"
 #include "kernels/ops/pyramid_rules.h"
+#include "proto/base/status.h"
 #include "tests/client/clip/fixtures.h"
 
 namespace d4r {
@@ -35,10 +35,10 @@ class FaultyStream final : public ForwardingStream {
       : ForwardingStream(*stream), stream_(std::move(stream)), faults_(faults) {}
 
   absl::Status Run(const Op& op) override {
-    D4R_RETURN_IF_ERROR(Synchronize());
+    D4R_TRY(Synchronize());
     if (faults_.before) faults_.before(op);
-    D4R_RETURN_IF_ERROR(inner().Run(op));
-    D4R_RETURN_IF_ERROR(Synchronize());
+    D4R_TRY(inner().Run(op));
+    D4R_TRY(Synchronize());
     if (faults_.after) faults_.after(op);
     return absl::OkStatus();
   }

@@ -1,5 +1,5 @@
 // What the gate remembers, and what it makes of a check that goes wrong. A script plays the checking program.
-#include "daemon/gate/gate.h"
+#include "daemon/selftest/gate.h"
 
 #include <fstream>
 #include <functional>

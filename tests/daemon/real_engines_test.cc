@@ -7,7 +7,7 @@
 #include <span>
 
 #include "engines/engine.h"
-#include "engines/tools/moving_scene.h"
+#include "engines/tools/scene/moving_scene.h"
 #include "tests/support/daemon_client.h"
 
 namespace d4r {

@@ -2,8 +2,8 @@
 
 #include "engines/engine.h"
 #include "engines/plan/forwarding_stream.h"
-#include "engines/profile/grammar.h"
-#include "engines/profile/workbench.h"
+#include "engines/tools/profile/grammar.h"
+#include "engines/tools/profile/workbench.h"
 #include "kernels/backends/cpu/cpu_device.h"
 #include "kernels/backends/open_device.h"
 #include "kernels/instances/instances.h"

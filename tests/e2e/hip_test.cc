@@ -1,8 +1,8 @@
 // The real daemon and d4rctl on the HIP back end, with the stand-in runtime of tests/support/fake_hip.
 #include <csignal>
 
-#include "client/clip/scores.h"
-#include "client/clip/tone.h"
+#include "client/ctl/scoring/scores.h"
+#include "client/ctl/scoring/tone.h"
 #include "tests/e2e/user.h"
 #include "tests/support/fake_hip/settings.h"
 

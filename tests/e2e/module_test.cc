@@ -1,6 +1,6 @@
 // A kernel author's walk from `module new` to `rollback`, with the real make and compilers.
 #include "absl/strings/str_replace.h"
-#include "engines/capture/recorder.h"
+#include "engines/tools/capture/recorder.h"
 #include "kernels/backends/cpu/cpu_device.h"
 #include "tests/e2e/user.h"
 #include "tests/support/fake_hip/settings.h"

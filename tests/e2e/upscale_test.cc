@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "absl/strings/str_format.h"
-#include "client/clip/scores.h"
-#include "client/clip/tone.h"
+#include "client/ctl/scoring/scores.h"
+#include "client/ctl/scoring/tone.h"
 #include "tests/e2e/user.h"
 
 namespace d4r::e2e {

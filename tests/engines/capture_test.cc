@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "absl/strings/str_join.h"
-#include "engines/capture/difference.h"
-#include "engines/capture/foreign_replay.h"
-#include "engines/capture/recorder.h"
+#include "engines/tools/capture/difference.h"
+#include "engines/tools/capture/foreign_replay.h"
+#include "engines/tools/capture/recorder.h"
 #include "kernels/reference/reference.h"
 #include "tests/support/test_devices.h"
 

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <set>
 
-#include "engines/capture/difference.h"
-#include "engines/capture/recorder.h"
 #include "engines/temporal/font.h"
-#include "kernels/ops/encodings.h"
+#include "engines/tools/capture/difference.h"
+#include "engines/tools/capture/recorder.h"
+#include "kernels/base/encodings.h"
 #include "tests/engines/view_runner.h"
 
 namespace d4r::test {

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "absl/strings/str_split.h"
-#include "engines/profile/grammar.h"
-#include "engines/profile/search.h"
+#include "engines/tools/profile/grammar.h"
+#include "engines/tools/profile/search.h"
 #include "kernels/instances/instances.h"
 #include "kernels/reference/reference.h"
 #include "tests/support/test_devices.h"

@@ -7,8 +7,8 @@
 
 #include "engines/engine.h"
 #include "engines/temporal/overlay.h"
-#include "engines/tools/host_image.h"
-#include "engines/tools/moving_scene.h"
+#include "engines/tools/scene/host_image.h"
+#include "engines/tools/scene/moving_scene.h"
 #include "tests/support/test_devices.h"
 
 namespace d4r::test {

@@ -2,9 +2,9 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(FUZZ_CODECS REQUIRED IMPORTED_TARGET liblz4 libmd libzstd minizip)
 
-set(borrowed ../support/fake_engine.cc ../../client/ctl/dll.cc ../../client/ctl/metric_samples.cc)
+set(borrowed ../support/fake_engine.cc ../../client/ctl/verbs/dll.cc ../../client/ctl/daemon/metric_samples.cc)
 add_executable(d4r-fuzz EXCLUDE_FROM_ALL code.cc main.cc tensors.cc texts.cc wire.cc)
-target_link_libraries(d4r-fuzz PRIVATE d4r_clip d4r_fatbin d4r_gate d4r_inspect d4r_module d4r_settings d4r_store
+target_link_libraries(d4r-fuzz PRIVATE d4r_scoring d4r_fatbin d4r_process d4r_inspect d4r_module d4r_settings d4r_store
                                        PkgConfig::FUZZ_CODECS)
 if(NOT D4R_SANITIZE STREQUAL address)
   return()
@@ -19,7 +19,7 @@ set_target_properties(d4r-fuzz PROPERTIES EXCLUDE_FROM_ALL OFF ENABLE_EXPORTS ON
                                           RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/test-bin")
 
 # Only the parsers report their coverage, which would slow the kernels.
-foreach(parser d4r_capture d4r_client_parts d4r_clip d4r_fatbin d4r_inspect d4r_model d4r_module d4r_settings d4r_store
+foreach(parser d4r_capture d4r_client_parts d4r_clip d4r_scoring d4r_fatbin d4r_inspect d4r_model d4r_module d4r_settings d4r_store
                d4r_temporal d4r_text d4r_wire)
   target_compile_options(${parser} PRIVATE -fsanitize=fuzzer-no-link)
 endforeach()

@@ -4,17 +4,17 @@
 #include <zstd.h>
 
 #include "absl/strings/str_cat.h"
-#include "client/ctl/dll.h"
+#include "client/ctl/verbs/dll.h"
 #include "client/cuda_bridge/fatbin.h"
 #include "daemon/cache/digest.h"
-#include "daemon/gate/module_folder.h"
-#include "daemon/store/manifest.h"
-#include "daemon/store/native_kernel.h"
-#include "kernels/device/status.h"
+#include "daemon/modules/gate/module_folder.h"
+#include "daemon/modules/store/manifest.h"
+#include "daemon/modules/store/native_kernel.h"
 #include "kernels/module/abi.h"
 #include "kernels/module/code_object.h"
 #include "kernels/module/kernel_file.h"
 #include "kernels/ops/op.h"
+#include "proto/base/status.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace d4r::fuzz {
@@ -90,7 +90,7 @@ Inputs DllSeeds() {
 }
 
 absl::Status ReadDll(std::string_view input) {
-  D4R_ASSIGN_OR_RETURN(const ctl::Dll dll, ctl::ReadDll(Put("game.dll", input)));
+  D4R_TRY_ASSIGN(const ctl::Dll dll, ctl::ReadDll(Put("game.dll", input)));
   return dll.kernels.empty() ? absl::NotFoundError("it has no kernel") : absl::OkStatus();
 }
 
@@ -99,7 +99,7 @@ const Fuzzer dll("dll", DllSeeds, ReadDll);
 Inputs ManifestSeeds() { return {"\xef\xbb\xbf# a comment\r\nback 00000000000000aB\nfront\t12\n"}; }
 
 absl::Status ReadManifest(std::string_view input) {
-  D4R_ASSIGN_OR_RETURN(const Manifest manifest, Manifest::Read(Put(kManifestName, input)));
+  D4R_TRY_ASSIGN(const Manifest manifest, Manifest::Read(Put(kManifestName, input)));
   Require(!manifest.Authorise("back", {}).ok(), "a module with no PTX gets no kernel");
   return manifest.Authorise("back", std::array<uint64_t, 1>{0xab});
 }
@@ -109,7 +109,7 @@ const Fuzzer manifest("manifest", ManifestSeeds, ReadManifest);
 absl::Status ReadCode(std::string_view input) {
   const std::string_view symbol = FindSymbol(input, "back").value_or(input);
   Require(symbol.begin() >= input.begin() && symbol.end() <= input.end(), "a symbol lies inside the file");
-  D4R_ASSIGN_OR_RETURN(const NativeKernel kernel, NativeKernel::Read(Put("back.hsaco", input)));
+  D4R_TRY_ASSIGN(const NativeKernel kernel, NativeKernel::Read(Put("back.hsaco", input)));
   return module::CheckKernelFile("hip", "back", kernel.code);
 }
 
@@ -126,9 +126,9 @@ Inputs BuildInfoSeeds() {
 }
 
 absl::Status ReadBuildInfo(std::string_view input) {
-  D4R_ASSIGN_OR_RETURN(const ModuleFolder folder,
-                       ReadModuleFolder(Put("module/build-info.json", input).parent_path(),
-                                        {.backend = "hip", .target = "gfx1201"}));
+  D4R_TRY_ASSIGN(const ModuleFolder folder,
+                 ReadModuleFolder(Put("module/build-info.json", input).parent_path(),
+                                  {.backend = "hip", .target = "gfx1201"}));
   Require(folder.kernels == Inputs{"back"}, "it has only the kernel that exists, once");
   return absl::OkStatus();
 }

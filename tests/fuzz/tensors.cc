@@ -4,10 +4,10 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
-#include "engines/capture/npz.h"
-#include "engines/capture/recorder.h"
-#include "engines/capture/relations.h"
-#include "engines/capture/replay.h"
+#include "engines/tools/capture/npz.h"
+#include "engines/tools/capture/recorder.h"
+#include "engines/tools/capture/relations.h"
+#include "engines/tools/capture/replay.h"
 #include "kernels/backends/cpu/cpu_device.h"
 #include "kernels/backends/open_device.h"
 #include "tests/fuzz/fuzzer.h"
@@ -44,7 +44,7 @@ absl::Status ReadWeights(std::string_view input) {
   const Inputs parts = Split(input, 2);
   const std::string bytes =
       parts[1].empty() ? parts[0] : BytesOf(uint64_t{parts[0].size()}) + parts[0] + parts[1];
-  D4R_ASSIGN_OR_RETURN(const WeightFile file, WeightFile::Open(Put("k.safetensors", bytes), "K"));
+  D4R_TRY_ASSIGN(const WeightFile file, WeightFile::Open(Put("k.safetensors", bytes), "K"));
   Network network = TinyNetwork();
   return file.Fill("stage", network);
 }
@@ -64,7 +64,7 @@ Inputs DumpSeeds() {
 absl::Status ReadDump(std::string_view input) {
   const Inputs parts = Split(input, kDumpFiles.size());
   for (size_t i = 0; i < parts.size(); ++i) Put(fs::path("dump") / kDumpFiles[i], parts[i]);
-  D4R_ASSIGN_OR_RETURN(const capture::Dump dump, capture::ReadDump(Scratch() / "dump"));
+  D4R_TRY_ASSIGN(const capture::Dump dump, capture::ReadDump(Scratch() / "dump"));
   for (const capture::Pointer& pointer : dump.pointers) {
     Require(pointer.offset + sizeof(uint64_t) <= dump.arguments.size() &&
                 pointer.delta <= dump.allocations.at(pointer.allocation).before.size(),
@@ -106,7 +106,7 @@ absl::Status ReplayLaunch(std::string_view input) {
   std::string arguments(input);
   arguments.resize(fs::file_size(folder / "args.bin"));
   Put(folder / "args.bin", arguments);
-  D4R_ASSIGN_OR_RETURN(const capture::Launch launch, capture::LoadLaunch(folder));
+  D4R_TRY_ASSIGN(const capture::Launch launch, capture::LoadLaunch(folder));
   return capture::RunOnce(Cpu(), launch).status();
 }
 

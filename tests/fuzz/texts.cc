@@ -1,11 +1,11 @@
 // Files that people edit, and text that d4r writes and reads back.
 #include <cmath>
 
-#include "client/clip/clip.h"
-#include "client/ctl/metric_samples.h"
-#include "daemon/gate/module_report.h"
-#include "daemon/gate/verdict.h"
-#include "kernels/device/status.h"
+#include "client/ctl/daemon/metric_samples.h"
+#include "daemon/modules/gate/module_report.h"
+#include "daemon/selftest/verdict.h"
+#include "proto/base/status.h"
+#include "proto/clip/clip.h"
 #include "proto/settings/settings.h"
 #include "proto/text.h"
 #include "tests/fuzz/fuzzer.h"
@@ -34,7 +34,7 @@ Inputs SettingsSeeds() {
 absl::Status ReadSettings(std::string_view input) {
   const auto text = DecodeText({input.data(), input.size()});
   Require(!text.ok() || IsUtf8(*text), "decoded text is UTF-8");
-  D4R_ASSIGN_OR_RETURN(const Settings settings, Settings::Read(Put("d4r.ini", input)));
+  D4R_TRY_ASSIGN(const Settings settings, Settings::Read(Put("d4r.ini", input)));
   for (const auto& [game, model] : settings.ByGame("Model")) settings.Variables(game);
   for (const char* key : {"Threads", "IdleSeconds"}) {
     const std::string number = settings.Get(key);
@@ -58,7 +58,7 @@ Inputs ClipSeeds() {
 }
 
 absl::Status ReadClip(std::string_view input) {
-  D4R_ASSIGN_OR_RETURN(const clip::Clip read, clip::LoadClip(Put("clip.json", input)));
+  D4R_TRY_ASSIGN(const clip::Clip read, clip::LoadClip(Put("clip.json", input)));
   Require(!read.frames.empty(), "a clip has a frame");
   for (const clip::FrameInfo& frame : read.frames) {
     Require(clip::CheckRatio("render", frame.render, frame.output).ok(), "the ratio is allowed");

@@ -7,7 +7,7 @@
 #include "daemon/server/session.h"
 #include "kernels/backends/cpu/cpu_device.h"
 #include "kernels/backends/open_device.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 #include "proto/d4r.nanopb.h"
 #include "tests/fuzz/fuzzer.h"
 #include "tests/support/fake_engine.h"
@@ -73,7 +73,7 @@ d4r_ring_request Request(uint32_t number) {
 absl::StatusOr<FrameJob> Job(std::string_view input, const ViewDesc& view) {
   static const BufferTable buffers = {{kBufferId, MakeBuffer()}};
   FrameJob job = MakeFrameJob(1, Take<d4r_ring_request>(input), view, buffers);
-  D4R_RETURN_IF_ERROR(job.error);
+  D4R_TRY(job.error);
   for (const auto& [buffer, region] : job.images) {
     const auto end =
         static_cast<long double>(region.pitch) * (region.rows - 1) + region.start + region.row_bytes;
@@ -87,7 +87,7 @@ Inputs RingSeeds() { return {'\0' + BytesOf(Request(1)), '\1' + BytesOf(Request(
 absl::Status ReadRing(std::string_view input) {
   ViewDesc view = kView;
   view.motion_at_output_size = Take<uint8_t>(input) % 2 != 0;
-  D4R_ASSIGN_OR_RETURN(const FrameJob job, Job(input, view));
+  D4R_TRY_ASSIGN(const FrameJob job, Job(input, view));
   return ValidateGuides(job.frame);
 }
 
@@ -108,10 +108,10 @@ absl::Status RunFrame(std::string_view input) {
   if (!engines[index]) {
     engines[index] = Must(LoadEngine(ListEngines()[index].name, device, DefaultDataDir() / "weights"));
   }
-  D4R_ASSIGN_OR_RETURN(const FrameJob job, Job(input, kView));
+  D4R_TRY_ASSIGN(const FrameJob job, Job(input, kView));
   const auto view = Must(engines[index]->CreateView(kView));
   const auto stream = Must(device.CreateStream());
-  D4R_RETURN_IF_ERROR(view->Enqueue(*stream, job.frame));
+  D4R_TRY(view->Enqueue(*stream, job.frame));
   return view->Enqueue(*stream, job.frame);  // with a history
 }
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "engines/tools/random_network.h"
+#include "engines/tools/scene/random_network.h"
 #include "kernels/device/transfer.h"
 #include "kernels/reference/reference.h"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "engines/tools/host_image.h"
+#include "engines/tools/scene/host_image.h"
 #include "kernels/ops/network.h"
 #include "kernels/ops/op.h"
 #include "tests/support/test_devices.h"

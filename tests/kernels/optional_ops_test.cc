@@ -2,7 +2,7 @@
 // they achieve.
 #include <cmath>
 
-#include "kernels/ops/encodings.h"
+#include "kernels/base/encodings.h"
 #include "tests/kernels/conformance.h"
 
 namespace d4r::test {

@@ -8,10 +8,10 @@
 #include "absl/flags/flag.h"
 #include "absl/flags/parse.h"
 #include "daemon/loop/log.h"
-#include "daemon/server/daemon.h"
+#include "daemon/process/daemon.h"
 #include "daemon/view/shared_device.h"
 #include "kernels/backends/open_device.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 #include "tests/support/fake_engine.h"
 #include "tests/support/fake_gpu.h"
 #include "tests/support/faulty_system.h"
@@ -52,8 +52,8 @@ absl::StatusOr<Catalog> WithRealEngines(Catalog catalog) {
   catalog.data_dir = DefaultDataDir();
   catalog.check_module = PassModule;
   for (const EngineInfo& info : ListEngines()) {
-    D4R_ASSIGN_OR_RETURN(catalog.engines.emplace_back(),
-                         LoadedEngine::Load(info, *catalog.device, catalog.data_dir));
+    D4R_TRY_ASSIGN(catalog.engines.emplace_back(),
+                   LoadedEngine::Load(info, *catalog.device, catalog.data_dir));
   }
   return catalog;
 }
@@ -62,9 +62,9 @@ absl::StatusOr<Catalog> WithRealEngines(Catalog catalog) {
 absl::StatusOr<Catalog> OpenFakes(const std::string& games_gpu) {
   if (!games_gpu.empty())
     std::this_thread::sleep_for(std::chrono::milliseconds(absl::GetFlag(FLAGS_move_ms)));
-  D4R_ASSIGN_OR_RETURN(OpenedDevice opened, OpenDevice({.backend = absl::GetFlag(FLAGS_backend),
-                                                        .kernel_dir = DefaultDataDir() / "kernels",
-                                                        .cpu_threads = 1}));
+  D4R_TRY_ASSIGN(OpenedDevice opened, OpenDevice({.backend = absl::GetFlag(FLAGS_backend),
+                                                  .kernel_dir = DefaultDataDir() / "kernels",
+                                                  .cpu_threads = 1}));
   Catalog catalog = {std::move(opened.device), "a test chose it"};
   if (absl::GetFlag(FLAGS_gpu)) {
     catalog.device = MakeFakeGpu(std::move(catalog.device),
@@ -78,7 +78,7 @@ absl::StatusOr<Catalog> OpenFakes(const std::string& games_gpu) {
     catalog.device = MakeFaultyDevice(std::move(catalog.device), shared);
   }
   catalog.memory_budget = absl::GetFlag(FLAGS_memory_bytes);
-  D4R_ASSIGN_OR_RETURN(catalog.device, ShareDevice(std::move(catalog.device), catalog.memory_budget));
+  D4R_TRY_ASSIGN(catalog.device, ShareDevice(std::move(catalog.device), catalog.memory_budget));
   if (absl::GetFlag(FLAGS_real_engines)) return WithRealEngines(std::move(catalog));
   catalog.engines = MakeFakeEngines(*catalog.device);
   catalog.withheld = {{"Wrong", "a test says so"}};
@@ -97,7 +97,7 @@ void DieSlowly(int /*signal*/) {
 
 absl::Status Serve() {
   std::signal(SIGUSR1, DieSlowly);
-  D4R_ASSIGN_OR_RETURN(const auto sockets, SocketDir::Claim());
+  D4R_TRY_ASSIGN(const auto sockets, SocketDir::Claim());
   const Limits limits = {.clients = absl::GetFlag(FLAGS_clients),
                          .control_connections = absl::GetFlag(FLAGS_control_connections),
                          .open_calls = absl::GetFlag(FLAGS_open_calls),

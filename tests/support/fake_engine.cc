@@ -7,7 +7,7 @@
 #include <cstring>
 #include <thread>
 
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r {
 namespace {
@@ -51,13 +51,13 @@ class FakeView final : public EngineView {
   // The work rides on Notify, which a host stream calls in order on its own thread.
   absl::Status Enqueue(Stream& stream, const Frame& frame,
                        std::span<const std::unique_ptr<Event>> stage_ends) override {
-    D4R_RETURN_IF_ERROR(Validate(desc_, frame));
+    D4R_TRY(Validate(desc_, frame));
     if (kind_ == Kind::kBroken) return absl::FailedPreconditionError("the fake launch failed");
     frame_ = frame;
     if (kind_ == Kind::kGuided) frame_.depth = frame.guides.roughness;
     running_ = true;
-    if (!stage_ends.empty()) D4R_RETURN_IF_ERROR(stream.Record(*stage_ends[0]));
-    D4R_RETURN_IF_ERROR(stream.Notify(
+    if (!stage_ends.empty()) D4R_TRY(stream.Record(*stage_ends[0]));
+    D4R_TRY(stream.Notify(
         [](void* self) {
           static_cast<FakeView*>(self)->Run();
           static_cast<FakeView*>(self)->running_ = false;
@@ -119,15 +119,15 @@ class FakeEngine final : public Engine {
     if (kind_ == Kind::kHuge || (kind_ == Kind::kCramped && views_ > 0)) {
       return absl::ResourceExhaustedError("out of fake memory: 100% in use");
     }
-    D4R_ASSIGN_OR_RETURN(auto scratch, device_.Allocate(1));
+    D4R_TRY_ASSIGN(auto scratch, device_.Allocate(1));
     if (predecessor != nullptr) {
       return std::make_unique<FakeView>(kind_, desc, static_cast<const FakeView*>(predecessor)->history(),
                                         std::move(scratch), views_);
     }
     const auto history = std::make_shared<FakeHistory>();
-    D4R_ASSIGN_OR_RETURN(history->memory,
-                         device_.Allocate(kFakeBytesPerOutputPixel * desc.output.width * desc.output.height -
-                                          scratch->size()));
+    D4R_TRY_ASSIGN(history->memory,
+                   device_.Allocate(kFakeBytesPerOutputPixel * desc.output.width * desc.output.height -
+                                    scratch->size()));
     return std::make_unique<FakeView>(kind_, desc, history, std::move(scratch), views_);
   }
 

@@ -8,7 +8,7 @@
 #include <mutex>
 
 #include "daemon/view/shared_mapping.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r {
 namespace {
@@ -53,7 +53,7 @@ class BufferPart final : public Buffer {
 BufferOr MapLavapipeMemory(Device& host, int descriptor, size_t bytes) {
   size_t header[2] = {};
   if (pread(descriptor, header, sizeof header, 0) < 0) return absl::InvalidArgumentError("it is no memfd");
-  D4R_ASSIGN_OR_RETURN(auto whole, MapSharedMemory(host, descriptor, header[1] + bytes));
+  D4R_TRY_ASSIGN(auto whole, MapSharedMemory(host, descriptor, header[1] + bytes));
   return std::make_unique<BufferPart>(std::move(whole), header[1]);
 }
 
@@ -81,7 +81,7 @@ class FakeStream final : public Stream {
   absl::Status WaitWord(DeviceAddress word, uint32_t value) override {
     ++pending_waits;
     std::fputs(kFakeGpuWaitLine, stderr);
-    D4R_RETURN_IF_ERROR(inner_->WaitWord(word, value));
+    D4R_TRY(inner_->WaitWord(word, value));
     return inner_->Notify([](void* /*unused*/) { --pending_waits; }, nullptr);
   }
 
@@ -127,7 +127,7 @@ class FakeGpu final : public Device {
   }
 
   absl::StatusOr<std::unique_ptr<Stream>> CreateStream() override {
-    D4R_ASSIGN_OR_RETURN(auto stream, host_->CreateStream());
+    D4R_TRY_ASSIGN(auto stream, host_->CreateStream());
     return std::make_unique<FakeStream>(std::move(stream));
   }
 

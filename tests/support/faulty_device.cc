@@ -7,7 +7,7 @@
 #include <system_error>
 
 #include "engines/plan/forwarding_stream.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r {
 namespace {
@@ -65,7 +65,7 @@ struct CountedStream final : Counted<Stream>, ForwardingStream {
     return faults.lost ? absl::OkStatus() : object->Notify(function, argument);
   }
   absl::StatusOr<bool> Idle() override {
-    D4R_RETURN_IF_ERROR(Health(faults));
+    D4R_TRY(Health(faults));
     return object->Idle();
   }
 };
@@ -96,14 +96,14 @@ class FaultyDevice final : public Device {
   Made<Event> CreateEvent() override { return Admit<CountedEvent>(inner_->CreateEvent()); }
 
   absl::StatusOr<size_t> MemoryInUse() override {
-    D4R_RETURN_IF_ERROR(Health(*faults_));
+    D4R_TRY(Health(*faults_));
     return inner_->MemoryInUse();
   }
 
  private:
   template <typename Wrapper, typename Object>
   Made<Object> Admit(Made<Object> made) {
-    D4R_RETURN_IF_ERROR(Health(*faults_));
+    D4R_TRY(Health(*faults_));
     if (--faults_->countdown == 0) return absl::ResourceExhaustedError(kRefusedAllocation);
     if (!made.ok()) return made;
     return std::make_unique<Wrapper>(*std::move(made), *faults_);

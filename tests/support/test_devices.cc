@@ -7,7 +7,7 @@
 #include <stdexcept>
 
 #include "kernels/backends/cpu/cpu_device.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 #include "tests/support/fake_hip/settings.h"
 #include "tests/support/wave_model/model_device.h"
 
@@ -20,10 +20,10 @@ constexpr bool kHasModels = D4R_HAS_WAVE_MODELS != 0;
 absl::StatusOr<std::unique_ptr<Device>> Open(const std::string& name) {
   if (name.starts_with("cpu_")) return MakeCpuDevice(0, name.substr(name.find('_') + 1));
   if (name.starts_with("model_")) return model::MakeDevice(DefaultDataDir() / "lib" / (name + ".so"));
-  D4R_ASSIGN_OR_RETURN(OpenedDevice opened,
-                       name == "fake_hip"
-                           ? OpenOnFakeHip("gfx1201")
-                           : OpenDevice({.backend = name, .kernel_dir = DefaultDataDir() / "kernels"}));
+  D4R_TRY_ASSIGN(OpenedDevice opened,
+                 name == "fake_hip"
+                     ? OpenOnFakeHip("gfx1201")
+                     : OpenDevice({.backend = name, .kernel_dir = DefaultDataDir() / "kernels"}));
   return std::move(opened.device);
 }
 

@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
+#include "engines/network_engine.h"
 #include "engines/networks/e/layers.h"
-#include "engines/networks/network_engine.h"
 #include "engines/plan/tile_source.h"
 #include "kernels/instances/instances.h"
 
@@ -56,7 +56,7 @@ class ViewE final : public NetworkView {
   }
 
   absl::Status Allocate(Device& device, const TileSource* tiles) override {
-    D4R_RETURN_IF_ERROR(NetworkView::Allocate(device, tiles));
+    D4R_TRY(NetworkView::Allocate(device, tiles));
     for (size_t i = 0; i < kLayers.size(); ++i) {
       tiles_[i] = tiles != nullptr ? tiles->Choose(MakeProduct(i)) : DefaultTile(MakeProduct(i));
     }
@@ -65,7 +65,7 @@ class ViewE final : public NetworkView {
 
   absl::Status Enqueue(Stream& stream, const Frame& frame,
                        std::span<const std::unique_ptr<Event>> stage_ends) override {
-    D4R_RETURN_IF_ERROR(Validate(temporal_->view(), frame));
+    D4R_TRY(Validate(temporal_->view(), frame));
     Resize(temporal_->SamplingOf(frame).tokens);
     StageRunner runner(stream, stage_ends);
     temporal_->RunInputs(runner, "E", frame);
@@ -133,17 +133,17 @@ class ViewE final : public NetworkView {
 
 absl::StatusOr<std::unique_ptr<Engine>> LoadEngineE(Device& device, const WeightFile& file) {
   auto engine = std::make_unique<NetworkEngine<ViewE>>(device);
-  D4R_RETURN_IF_ERROR(engine->LoadStage(file, "front", {FrontWeights(TokenKind::kNarrow)}));
-  D4R_RETURN_IF_ERROR(engine->LoadStage(file, "", {StemWeights()}));
+  D4R_TRY(engine->LoadStage(file, "front", {FrontWeights(TokenKind::kNarrow)}));
+  D4R_TRY(engine->LoadStage(file, "", {StemWeights()}));
   for (const Layer& layer : kLayers) {
     Linear values(layer.side * layer.side * layer.inputs, layer.outputs);
-    D4R_RETURN_IF_ERROR(file.Fill(layer.tensor, values));
-    D4R_RETURN_IF_ERROR(engine->LoadBytes(PackLayer(layer, values)));
+    D4R_TRY(file.Fill(layer.tensor, values));
+    D4R_TRY(engine->LoadBytes(PackLayer(layer, values)));
   }
   for (int level = 0; level < kBottom; ++level) {
-    D4R_RETURN_IF_ERROR(engine->LoadStage(file, absl::StrCat("up", level), {UpWeights(kUps[level])}));
+    D4R_TRY(engine->LoadStage(file, absl::StrCat("up", level), {UpWeights(kUps[level])}));
   }
-  D4R_RETURN_IF_ERROR(engine->LoadStage(file, "back", {BackWeights()}));
+  D4R_TRY(engine->LoadStage(file, "back", {BackWeights()}));
   return engine;
 }
 

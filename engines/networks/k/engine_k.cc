@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "engines/networks/network_engine.h"
+#include "engines/network_engine.h"
 
 namespace d4r {
 namespace {
@@ -51,7 +51,7 @@ class ViewK final : public NetworkView {
 
   absl::Status Enqueue(Stream& stream, const Frame& frame,
                        std::span<const std::unique_ptr<Event>> stage_ends) override {
-    D4R_RETURN_IF_ERROR(Validate(temporal_->view(), frame));
+    D4R_TRY(Validate(temporal_->view(), frame));
     Resize(temporal_->SamplingOf(frame).tokens);
     StageRunner runner(stream, stage_ends);
     temporal_->RunInputs(runner, "K", frame);
@@ -84,11 +84,11 @@ class ViewK final : public NetworkView {
 
 absl::StatusOr<std::unique_ptr<Engine>> LoadEngineK(Device& device, const WeightFile& file) {
   auto engine = std::make_unique<NetworkEngine<ViewK>>(device);
-  D4R_RETURN_IF_ERROR(engine->LoadStage(file, "front", {FrontWeights()}));
+  D4R_TRY(engine->LoadStage(file, "front", {FrontWeights()}));
   for (const Block& block : kBlocks) {
-    D4R_RETURN_IF_ERROR(engine->LoadStage(file, block.name, {SwinWeights(block.shape)}));
+    D4R_TRY(engine->LoadStage(file, block.name, {SwinWeights(block.shape)}));
   }
-  D4R_RETURN_IF_ERROR(engine->LoadStage(file, "back", {BackWeights()}));
+  D4R_TRY(engine->LoadStage(file, "back", {BackWeights()}));
   return engine;
 }
 

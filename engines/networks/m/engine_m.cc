@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "engines/networks/network_engine.h"
+#include "engines/network_engine.h"
 
 namespace d4r {
 namespace {
@@ -48,7 +48,7 @@ class ViewM final : public NetworkView {
 
   absl::Status Enqueue(Stream& stream, const Frame& frame,
                        std::span<const std::unique_ptr<Event>> stage_ends) override {
-    D4R_RETURN_IF_ERROR(Validate(temporal_->view(), frame));
+    D4R_TRY(Validate(temporal_->view(), frame));
     Resize(temporal_->SamplingOf(frame).tokens);
     StageRunner runner(stream, stage_ends);
     temporal_->RunInputs(runner, "M", frame);
@@ -86,11 +86,11 @@ class ViewM final : public NetworkView {
 
 absl::StatusOr<std::unique_ptr<Engine>> LoadEngineM(Device& device, const WeightFile& file) {
   auto engine = std::make_unique<NetworkEngine<ViewM>>(device);
-  D4R_RETURN_IF_ERROR(engine->LoadStage(file, "front", {FrontWeights(kTokens)}));
+  D4R_TRY(engine->LoadStage(file, "front", {FrontWeights(kTokens)}));
   for (const Block& block : kBlocks) {
-    D4R_RETURN_IF_ERROR(engine->LoadStage(file, block.name, {Fp8BlockWeights(block.shape)}));
+    D4R_TRY(engine->LoadStage(file, block.name, {Fp8BlockWeights(block.shape)}));
   }
-  D4R_RETURN_IF_ERROR(engine->LoadStage(file, "back", {BackWeights(kTokens)}));
+  D4R_TRY(engine->LoadStage(file, "back", {BackWeights(kTokens)}));
   return engine;
 }
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "absl/strings/str_cat.h"
-#include "engines/networks/network_engine.h"
+#include "engines/network_engine.h"
 #include "engines/networks/rr/camera.h"
 
 namespace d4r {
@@ -48,8 +48,8 @@ class ViewRr final : public NetworkView {
 
   absl::Status Enqueue(Stream& stream, const Frame& frame,
                        std::span<const std::unique_ptr<Event>> stage_ends) override {
-    D4R_RETURN_IF_ERROR(Validate(temporal_->view(), frame));
-    D4R_RETURN_IF_ERROR(ValidateGuides(frame));
+    D4R_TRY(Validate(temporal_->view(), frame));
+    D4R_TRY(ValidateGuides(frame));
     const LightLevel previous = {levels_[0].filtered, levels_[0].planes.surface, levels_[0].planes.size};
     std::swap(levels_[0].planes.surface, spare_surface_);
     Resize(frame.render);
@@ -193,11 +193,11 @@ class ViewRr final : public NetworkView {
 
 absl::StatusOr<std::unique_ptr<Engine>> LoadEngineRr(Device& device, const WeightFile& file) {
   auto engine = std::make_unique<NetworkEngine<ViewRr>>(device);
-  D4R_RETURN_IF_ERROR(engine->LoadStage(file, "front", {EmbedWeights()}));
+  D4R_TRY(engine->LoadStage(file, "front", {EmbedWeights()}));
   for (const Block& block : kBlocks) {
-    D4R_RETURN_IF_ERROR(engine->LoadStage(file, block.name, {Fp8BlockWeights(block.shape)}));
+    D4R_TRY(engine->LoadStage(file, block.name, {Fp8BlockWeights(block.shape)}));
   }
-  D4R_RETURN_IF_ERROR(engine->LoadStage(file, "back", {BackWeights(kTokens)}));
+  D4R_TRY(engine->LoadStage(file, "back", {BackWeights(kTokens)}));
   return engine;
 }
 

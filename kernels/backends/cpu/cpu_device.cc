@@ -16,10 +16,10 @@
 #include "kernels/backends/cpu/packed_weights.h"
 #include "kernels/backends/cpu/thread_pool.h"
 #include "kernels/backends/host/host_device.h"
-#include "kernels/device/status.h"
 #include "kernels/ops/exposure_rule.h"
 #include "kernels/ops/op.h"
 #include "kernels/ops/optional_rules.h"
+#include "proto/base/status.h"
 
 namespace d4r {
 namespace cpu {
@@ -53,11 +53,9 @@ class Executor final : public HostExecutor {
       : kernels_(kernels), pool_(threads), scratch_(pool_.size()) {}
 
   absl::StatusOr<std::vector<std::byte>> PackWeights(const Network& network) override {
-    if (const auto* block = std::get_if<SwinWeights>(&network.kind))
-      D4R_RETURN_IF_ERROR(Prepare(block->shape));
-    if (const auto* block = std::get_if<Fp8BlockWeights>(&network.kind))
-      D4R_RETURN_IF_ERROR(Prepare(block->shape));
-    if (const auto* up = std::get_if<UpWeights>(&network.kind)) D4R_RETURN_IF_ERROR(CheckShape(up->shape));
+    if (const auto* block = std::get_if<SwinWeights>(&network.kind)) D4R_TRY(Prepare(block->shape));
+    if (const auto* block = std::get_if<Fp8BlockWeights>(&network.kind)) D4R_TRY(Prepare(block->shape));
+    if (const auto* up = std::get_if<UpWeights>(&network.kind)) D4R_TRY(CheckShape(up->shape));
     const std::vector<float> packed = cpu::PackWeights(network);
     const auto bytes = std::as_bytes(std::span(packed));
     return std::vector(bytes.begin(), bytes.end());
@@ -85,7 +83,7 @@ class Executor final : public HostExecutor {
  private:
   // A block's weights are packed before it runs, so frames find the scratch ready.
   absl::Status Prepare(const auto& shape) {
-    D4R_RETURN_IF_ERROR(CheckShape(shape));
+    D4R_TRY(CheckShape(shape));
     const size_t rows = ScratchRows(shape);
     const std::scoped_lock lock(scratch_mutex_);
     for (std::vector<Row>& scratch : scratch_) scratch.resize(std::max(scratch.size(), rows));

@@ -1,4 +1,4 @@
-// The FP8 of kernels/ops/fp8.h, for vectors. In memory a value is a uint8_t.
+// The FP8 of kernels/base/fp8.h, for vectors. In memory a value is a uint8_t.
 #if defined(D4R_CPU_FP8_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef D4R_CPU_FP8_INL_H_
 #undef D4R_CPU_FP8_INL_H_
@@ -7,7 +7,7 @@
 #endif
 
 #include "kernels/backends/cpu/vector-inl.h"
-#include "kernels/ops/fp8.h"
+#include "kernels/base/fp8.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace d4r::cpu::HWY_NAMESPACE {

@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "kernels/backends/cpu/batch.h"
-#include "kernels/ops/fp8.h"
+#include "kernels/base/fp8.h"
 #include "kernels/ops/layer_algebra.h"
 #include "kernels/ops/temporal_ops.h"
 

@@ -9,7 +9,7 @@
 
 #include "hwy/highway.h"
 #include "kernels/backends/cpu/batch.h"
-#include "kernels/ops/scalar.h"
+#include "kernels/base/scalar.h"
 
 // An array of vectors stays in registers only if the loops over it are unrolled.
 #define D4R_UNROLL _Pragma("GCC unroll 16")

@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r::cuda {
 namespace {
@@ -19,8 +19,7 @@ constexpr int kPosixDescriptor = 1;
 
 BufferOrError WrapHost(const Context& context, void* memory, size_t bytes, Undo undo) {
   DeviceAddress address = 0;
-  D4R_RETURN_IF_ERROR(
-      context.Check(context->MemHostGetDevicePointer(&address, memory, 0), "map host memory"));
+  D4R_TRY(context.Check(context->MemHostGetDevicePointer(&address, memory, 0), "map host memory"));
   return std::make_unique<gpu::OwnedBuffer>(address, bytes, memory, std::move(undo));
 }
 
@@ -28,8 +27,7 @@ BufferOrError WrapHost(const Context& context, void* memory, size_t bytes, Undo 
 
 BufferOrError Allocate(const Context& context, size_t bytes) {
   DeviceAddress address = 0;
-  D4R_RETURN_IF_ERROR(
-      context.Check(context->MemAlloc(&address, std::max<size_t>(bytes, 1)), "allocate GPU memory"));
+  D4R_TRY(context.Check(context->MemAlloc(&address, std::max<size_t>(bytes, 1)), "allocate GPU memory"));
   Undo undo;
   undo.Add([=] { context->MemFree(address); });
   return std::make_unique<gpu::OwnedBuffer>(address, bytes, nullptr, std::move(undo));
@@ -37,8 +35,8 @@ BufferOrError Allocate(const Context& context, size_t bytes) {
 
 BufferOrError AllocateHost(const Context& context, size_t bytes) {
   void* memory = nullptr;
-  D4R_RETURN_IF_ERROR(context.Check(
-      context->MemHostAlloc(&memory, std::max<size_t>(bytes, 1), kMapIntoDevice), "allocate pinned memory"));
+  D4R_TRY(context.Check(context->MemHostAlloc(&memory, std::max<size_t>(bytes, 1), kMapIntoDevice),
+                        "allocate pinned memory"));
   std::memset(memory, 0, bytes);
   Undo undo;
   undo.Add([=] { context->MemFreeHost(memory); });
@@ -46,8 +44,7 @@ BufferOrError AllocateHost(const Context& context, size_t bytes) {
 }
 
 BufferOrError MapHost(const Context& context, void* memory, size_t bytes) {
-  D4R_RETURN_IF_ERROR(
-      context.Check(context->MemHostRegister(memory, bytes, kMapIntoDevice), "pin host memory"));
+  D4R_TRY(context.Check(context->MemHostRegister(memory, bytes, kMapIntoDevice), "pin host memory"));
   Undo undo;
   undo.Add([=] { context->MemHostUnregister(memory); });
   return WrapHost(context, memory, bytes, std::move(undo));
@@ -56,19 +53,17 @@ BufferOrError MapHost(const Context& context, void* memory, size_t bytes) {
 BufferOrError ImportFromCuda(const Context& context, int descriptor, size_t bytes) {
   Undo undo;
   uint64_t memory = 0;
-  D4R_RETURN_IF_ERROR(
-      context.Check(context->MemImportFromShareableHandle(&memory, descriptor, kPosixDescriptor),
-                    "import the descriptor as GPU memory"));
+  D4R_TRY(context.Check(context->MemImportFromShareableHandle(&memory, descriptor, kPosixDescriptor),
+                        "import the descriptor as GPU memory"));
   undo.Add([=] { context->MemRelease(memory); });
   DeviceAddress address = 0;
   const char* const mapping = "map the GPU memory (the size must be that of the whole allocation)";
-  D4R_RETURN_IF_ERROR(context.Check(context->MemAddressReserve(&address, bytes, 0, 0, 0), mapping));
+  D4R_TRY(context.Check(context->MemAddressReserve(&address, bytes, 0, 0, 0), mapping));
   undo.Add([=] { context->MemAddressFree(address, bytes); });
-  D4R_RETURN_IF_ERROR(context.Check(context->MemMap(address, bytes, 0, memory, 0), mapping));
+  D4R_TRY(context.Check(context->MemMap(address, bytes, 0, memory, 0), mapping));
   undo.Add([=] { context->MemUnmap(address, bytes); });
   const AccessDesc access = {.device = context.device};
-  D4R_RETURN_IF_ERROR(
-      context.Check(context->MemSetAccess(address, bytes, &access, 1), "reach the GPU memory"));
+  D4R_TRY(context.Check(context->MemSetAccess(address, bytes, &access, 1), "reach the GPU memory"));
   return std::make_unique<gpu::OwnedBuffer>(address, bytes, nullptr, std::move(undo));
 }
 
@@ -86,8 +81,8 @@ BufferOrError ImportFromVulkan(const Context& context, int descriptor, size_t by
   undo.Add([=] { context->DestroyExternalMemory(memory); });
   const ExternalBufferDesc whole = {.bytes = bytes};
   DeviceAddress address = 0;
-  D4R_RETURN_IF_ERROR(context.Check(context->ExternalMemoryGetMappedBuffer(&address, memory, &whole),
-                                    "map the Vulkan memory"));
+  D4R_TRY(context.Check(context->ExternalMemoryGetMappedBuffer(&address, memory, &whole),
+                        "map the Vulkan memory"));
   undo.Add([=] { context->MemFree(address); });
   return std::make_unique<gpu::OwnedBuffer>(address, bytes, nullptr, std::move(undo));
 }

@@ -8,7 +8,7 @@
 #include "kernels/backends/cuda/cuda_module.h"
 #include "kernels/backends/cuda/cuda_stream.h"
 #include "kernels/backends/cuda/target.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 #include "proto/gpu/cause.h"
 
 namespace d4r::cuda {
@@ -40,12 +40,11 @@ class CudaDevice final : public Device {
   }
 
   BufferOrError PackWeights(const Network& network) override {
-    D4R_ASSIGN_OR_RETURN(const std::vector<std::byte> packed, kernels_.PackWeights(network));
-    D4R_ASSIGN_OR_RETURN(auto buffer, Allocate(packed.size()));
-    D4R_RETURN_IF_ERROR(
-        gpu_.Check(gpu_->MemcpyHtoD(buffer->address(), packed.data(), packed.size()), "upload weights"));
+    D4R_TRY_ASSIGN(const std::vector<std::byte> packed, kernels_.PackWeights(network));
+    D4R_TRY_ASSIGN(auto buffer, Allocate(packed.size()));
+    D4R_TRY(gpu_.Check(gpu_->MemcpyHtoD(buffer->address(), packed.data(), packed.size()), "upload weights"));
     // The copy may still be on its way, and our streams do not wait for the default one.
-    D4R_RETURN_IF_ERROR(gpu_.Check(gpu_->StreamSynchronize(nullptr), "upload weights"));
+    D4R_TRY(gpu_.Check(gpu_->StreamSynchronize(nullptr), "upload weights"));
     return buffer;
   }
 
@@ -59,7 +58,7 @@ class CudaDevice final : public Device {
   absl::StatusOr<size_t> MemoryInUse() override {
     size_t free = 0;
     size_t total = 0;
-    D4R_RETURN_IF_ERROR(gpu_.Check(gpu_->MemGetInfo(&free, &total), "count GPU memory"));
+    D4R_TRY(gpu_.Check(gpu_->MemGetInfo(&free, &total), "count GPU memory"));
     return total - free;
   }
 
@@ -78,10 +77,8 @@ absl::StatusOr<std::string> TargetFor(const Driver& driver, int device,
                                       const std::filesystem::path& kernel_dir) {
   int major = 0;
   int minor = 0;
-  D4R_RETURN_IF_ERROR(
-      driver.Check(driver.DeviceGetAttribute(&major, kCapabilityMajor, device), "identify the GPU"));
-  D4R_RETURN_IF_ERROR(
-      driver.Check(driver.DeviceGetAttribute(&minor, kCapabilityMinor, device), "identify the GPU"));
+  D4R_TRY(driver.Check(driver.DeviceGetAttribute(&major, kCapabilityMajor, device), "identify the GPU"));
+  D4R_TRY(driver.Check(driver.DeviceGetAttribute(&minor, kCapabilityMinor, device), "identify the GPU"));
   return ChooseTarget(major, minor, kernel_dir);
 }
 
@@ -89,16 +86,15 @@ absl::StatusOr<std::unique_ptr<Device>> Open(Context context, DeviceInfo info,
                                              const std::filesystem::path& kernel_dir) {
   const Driver& driver = *context.driver;
   if (info.target.empty()) {
-    D4R_ASSIGN_OR_RETURN(info.target, TargetFor(driver, context.device, kernel_dir));
+    D4R_TRY_ASSIGN(info.target, TargetFor(driver, context.device, kernel_dir));
   }
   const std::filesystem::path folder = kernel_dir / info.target;
 
-  D4R_RETURN_IF_ERROR(
+  D4R_TRY(
       driver.Check(driver.DevicePrimaryCtxSetFlags(context.device, kSleepWhileWaiting), "set up the GPU"));
-  D4R_RETURN_IF_ERROR(
-      driver.Check(driver.DevicePrimaryCtxRetain(&context.handle, context.device), "open the GPU"));
+  D4R_TRY(driver.Check(driver.DevicePrimaryCtxRetain(&context.handle, context.device), "open the GPU"));
   auto device = std::make_unique<CudaDevice>(context, std::move(info));
-  D4R_RETURN_IF_ERROR(device->LoadKernels(folder));
+  D4R_TRY(device->LoadKernels(folder));
   return device;
 }
 
@@ -109,17 +105,15 @@ absl::StatusOr<gpu::Candidate> Identify(const Driver& driver, int ordinal,
   std::array<char, 32> pci_address = {};
   int integrated = 0;
   int version = 0;
-  D4R_RETURN_IF_ERROR(driver.Check(driver.DeviceGet(&context.device, ordinal), "find a GPU"));
-  D4R_RETURN_IF_ERROR(
-      driver.Check(driver.DeviceGetName(name.data(), name.size() - 1, context.device), "name the GPU"));
-  D4R_RETURN_IF_ERROR(
-      driver.Check(driver.DeviceGetPCIBusId(pci_address.data(), pci_address.size() - 1, context.device),
-                   "find the GPU's PCI address"));
-  D4R_RETURN_IF_ERROR(
+  D4R_TRY(driver.Check(driver.DeviceGet(&context.device, ordinal), "find a GPU"));
+  D4R_TRY(driver.Check(driver.DeviceGetName(name.data(), name.size() - 1, context.device), "name the GPU"));
+  D4R_TRY(driver.Check(driver.DeviceGetPCIBusId(pci_address.data(), pci_address.size() - 1, context.device),
+                       "find the GPU's PCI address"));
+  D4R_TRY(
       driver.Check(driver.DeviceGetAttribute(&integrated, kIntegrated, context.device), "identify the GPU"));
-  D4R_RETURN_IF_ERROR(driver.Check(driver.DriverGetVersion(&version), "read the driver's version"));
+  D4R_TRY(driver.Check(driver.DriverGetVersion(&version), "read the driver's version"));
   size_t memory_bytes = 0;
-  D4R_RETURN_IF_ERROR(driver.Check(driver.DeviceTotalMem(&memory_bytes, context.device), "size the GPU"));
+  D4R_TRY(driver.Check(driver.DeviceTotalMem(&memory_bytes, context.device), "size the GPU"));
   const DeviceInfo info = {.backend = "cuda",
                            .name = name.data(),
                            .target = target,
@@ -135,15 +129,15 @@ absl::StatusOr<gpu::Candidate> Identify(const Driver& driver, int ordinal,
 
 absl::StatusOr<std::vector<gpu::Candidate>> ListGpus(const std::filesystem::path& kernel_dir,
                                                      const std::string& target) {
-  D4R_ASSIGN_OR_RETURN(const Driver* driver, Driver::Get());
+  D4R_TRY_ASSIGN(const Driver* driver, Driver::Get());
   int count = 0;
-  D4R_RETURN_IF_ERROR(driver->Check(driver->DeviceGetCount(&count), "count the GPUs"));
+  D4R_TRY(driver->Check(driver->DeviceGetCount(&count), "count the GPUs"));
   if (count == 0) {
     return gpu::WithCause("nvidia_lists_no_gpu", absl::UnavailableError("the NVIDIA driver lists no GPU"));
   }
   std::vector<gpu::Candidate> gpus(count);
   for (int ordinal = 0; ordinal < count; ++ordinal) {
-    D4R_ASSIGN_OR_RETURN(gpus[ordinal], Identify(*driver, ordinal, kernel_dir, target));
+    D4R_TRY_ASSIGN(gpus[ordinal], Identify(*driver, ordinal, kernel_dir, target));
   }
   return gpus;
 }

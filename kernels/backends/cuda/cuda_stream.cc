@@ -1,7 +1,7 @@
 #include "kernels/backends/cuda/cuda_stream.h"
 
 #include "kernels/backends/gpu/launching_stream.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r::cuda {
 namespace {
@@ -18,7 +18,7 @@ class CudaEvent final : public Event {
     float milliseconds = 0;
     const Result result =
         gpu_->EventElapsedTime(&milliseconds, static_cast<const CudaEvent&>(start).event_, event_);
-    D4R_RETURN_IF_ERROR(gpu_.Check(result, "read an event's time"));
+    D4R_TRY(gpu_.Check(result, "read an event's time"));
     return milliseconds;
   }
 
@@ -68,7 +68,7 @@ class CudaStream final : public gpu::LaunchingStream {
   absl::StatusOr<bool> Idle() override {
     const Result result = gpu_->StreamQuery(stream_);
     if (result == kNotReady) return false;
-    D4R_RETURN_IF_ERROR(gpu_.Check(result, "run the GPU's work"));
+    D4R_TRY(gpu_.Check(result, "run the GPU's work"));
     return true;
   }
 
@@ -98,13 +98,13 @@ class CudaStream final : public gpu::LaunchingStream {
 
 absl::StatusOr<std::unique_ptr<Stream>> MakeStream(const Context& context, const gpu::KernelSet& kernels) {
   Handle stream = nullptr;
-  D4R_RETURN_IF_ERROR(context.Check(context->StreamCreate(&stream, kNonBlockingStream), "create a stream"));
+  D4R_TRY(context.Check(context->StreamCreate(&stream, kNonBlockingStream), "create a stream"));
   return std::make_unique<CudaStream>(context, kernels, stream);
 }
 
 absl::StatusOr<std::unique_ptr<Event>> MakeEvent(const Context& context) {
   Handle event = nullptr;
-  D4R_RETURN_IF_ERROR(context.Check(context->EventCreate(&event, 0), "create an event"));
+  D4R_TRY(context.Check(context->EventCreate(&event, 0), "create an event"));
   return std::make_unique<CudaEvent>(context, event);
 }
 

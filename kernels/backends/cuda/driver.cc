@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 
 #include "absl/strings/str_cat.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 #include "proto/gpu/cause.h"
 
 namespace d4r::cuda {
@@ -24,9 +24,8 @@ absl::StatusOr<Driver> Load() {
 #define D4R_RESOLVE(name, suffix, ...) Resolve(library, "cu" #name suffix, driver.name, status);
   D4R_CUDA_CALLS(D4R_RESOLVE)
 #undef D4R_RESOLVE
-  D4R_RETURN_IF_ERROR(gpu::WithCause("nvidia_driver_old", status));
-  D4R_RETURN_IF_ERROR(
-      gpu::WithCause("nvidia_driver_failed", driver.Check(driver.Init(0), "start the NVIDIA driver")));
+  D4R_TRY(gpu::WithCause("nvidia_driver_old", status));
+  D4R_TRY(gpu::WithCause("nvidia_driver_failed", driver.Check(driver.Init(0), "start the NVIDIA driver")));
   return driver;
 }
 

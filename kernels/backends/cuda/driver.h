@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "absl/status/statusor.h"
-#include "kernels/ops/image.h"
+#include "kernels/base/image.h"
 
 namespace d4r::cuda {
 

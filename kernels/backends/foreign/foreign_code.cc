@@ -6,8 +6,8 @@
 #include "kernels/backends/cuda/driver.h"
 #include "kernels/backends/gpu/kernel_set.h"
 #include "kernels/backends/hip/runtime.h"
-#include "kernels/device/status.h"
 #include "kernels/module/code_object.h"
+#include "proto/base/status.h"
 
 namespace d4r {
 namespace {
@@ -18,13 +18,13 @@ struct Cuda {
   using Handle = cuda::Handle;
 
   absl::Status Open(const std::string& pci_address, gpu::Undo& undo) {
-    D4R_ASSIGN_OR_RETURN(gpu.driver, cuda::Driver::Get());
+    D4R_TRY_ASSIGN(gpu.driver, cuda::Driver::Get());
     const cuda::Driver& driver = *gpu.driver;
     for (int ordinal = 0; driver.DeviceGet(&gpu.device, ordinal) == 0; ++ordinal) {
       std::array<char, 32> address = {};
       driver.DeviceGetPCIBusId(address.data(), address.size() - 1, gpu.device);
       if (!absl::EqualsIgnoreCase(address.data(), pci_address)) continue;
-      D4R_RETURN_IF_ERROR(gpu.Check(driver.DevicePrimaryCtxRetain(&gpu.handle, gpu.device), "open the GPU"));
+      D4R_TRY(gpu.Check(driver.DevicePrimaryCtxRetain(&gpu.handle, gpu.device), "open the GPU"));
       undo.Add([&driver, device = gpu.device] { driver.DevicePrimaryCtxRelease(device); });
       return absl::OkStatus();
     }
@@ -64,7 +64,7 @@ struct Hip {
   using Handle = hip::Handle;
 
   absl::Status Open(const std::string& pci_address, gpu::Undo& /*undo*/) {
-    D4R_ASSIGN_OR_RETURN(gpu.runtime, hip::Runtime::Load());
+    D4R_TRY_ASSIGN(gpu.runtime, hip::Runtime::Load());
     int count = 0;
     gpu.runtime->GetDeviceCount(&count);
     for (gpu.device = 0; gpu.device < count; ++gpu.device) {
@@ -101,11 +101,11 @@ class Code final : public ForeignCode {
   explicit Code(std::string code) : code_(std::move(code)) {}
 
   absl::Status Open(const std::string& pci_address) {
-    D4R_RETURN_IF_ERROR(vendor_.Open(pci_address, undo_));
-    D4R_RETURN_IF_ERROR(gpu_.Check(gpu_->ModuleLoadData(&module_, code_.c_str()), "load it"));
+    D4R_TRY(vendor_.Open(pci_address, undo_));
+    D4R_TRY(gpu_.Check(gpu_->ModuleLoadData(&module_, code_.c_str()), "load it"));
     undo_.Add([this] { gpu_->ModuleUnload(module_); });
     for (Handle* event : {&start_, &end_}) {
-      D4R_RETURN_IF_ERROR(gpu_.Check(vendor_.CreateEvent(event), "create an event"));
+      D4R_TRY(gpu_.Check(vendor_.CreateEvent(event), "create an event"));
       undo_.Add([this, event] { gpu_->EventDestroy(*event); });
     }
     return absl::OkStatus();
@@ -127,10 +127,9 @@ class Code final : public ForeignCode {
     }
     status.Update(gpu_.Check(gpu_->EventRecord(end_, nullptr), "record an event"));
     status.Update(gpu_.Check(gpu_->StreamSynchronize(nullptr), "run its kernel"));
-    D4R_RETURN_IF_ERROR(status);
+    D4R_TRY(status);
     float milliseconds = 0;
-    D4R_RETURN_IF_ERROR(
-        gpu_.Check(gpu_->EventElapsedTime(&milliseconds, start_, end_), "read an event's time"));
+    D4R_TRY(gpu_.Check(gpu_->EventElapsedTime(&milliseconds, start_, end_), "read an event's time"));
     return milliseconds;
   }
 
@@ -154,7 +153,7 @@ class Code final : public ForeignCode {
 template <typename Vendor>
 absl::StatusOr<std::unique_ptr<ForeignCode>> LoadOn(const DeviceInfo& device, std::string bytes) {
   auto code = std::make_unique<Code<Vendor>>(std::move(bytes));
-  D4R_RETURN_IF_ERROR(code->Open(device.pci_address));
+  D4R_TRY(code->Open(device.pci_address));
   return code;
 }
 
@@ -164,10 +163,10 @@ absl::StatusOr<std::unique_ptr<ForeignCode>> ForeignCode::Load(const Device& dev
                                                                const std::filesystem::path& file) {
   const DeviceInfo& info = device.info();
   if (info.backend == "cuda" && file.extension() == ".ptx") {
-    D4R_ASSIGN_OR_RETURN(std::string text, gpu::ReadPtx(file));
+    D4R_TRY_ASSIGN(std::string text, gpu::ReadPtx(file));
     return LoadOn<Cuda>(info, std::move(text));
   }
-  D4R_ASSIGN_OR_RETURN(std::string bytes, ReadCodeObject(file));
+  D4R_TRY_ASSIGN(std::string bytes, ReadCodeObject(file));
   if (info.backend == "cuda") return LoadOn<Cuda>(info, std::move(bytes));
   if (info.backend == "hip") return LoadOn<Hip>(info, std::move(bytes));
   return absl::UnimplementedError("the " + info.backend + " back end cannot run a GPU's code");

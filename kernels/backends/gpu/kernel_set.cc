@@ -1,9 +1,9 @@
 #include "kernels/backends/gpu/kernel_set.h"
 
 #include "absl/strings/str_cat.h"
-#include "kernels/device/status.h"
 #include "kernels/gpu/pack_weights.h"
 #include "kernels/module/code_object.h"
+#include "proto/base/status.h"
 #include "proto/files/files.h"
 
 namespace d4r::gpu {
@@ -16,8 +16,8 @@ using Reader = absl::StatusOr<std::string>(const std::filesystem::path&);
 absl::Status LoadKernel(const std::filesystem::path& file, Reader& read, const KernelSet::Loader& loader,
                         Kernel& kernel) {
   kernel.name = file.stem();
-  D4R_ASSIGN_OR_RETURN(kernel.code, read(file));
-  D4R_RETURN_IF_ERROR(loader(kernel));
+  D4R_TRY_ASSIGN(kernel.code, read(file));
+  D4R_TRY(loader(kernel));
   if (kernel.resident_blocks == 0) return absl::FailedPreconditionError("its blocks do not fit this GPU");
   return absl::OkStatus();
 }
@@ -52,7 +52,7 @@ absl::Status KernelSet::Load(const std::filesystem::path& folder, const std::str
 absl::StatusOr<std::unique_ptr<LoadedKernel>> KernelSet::LoadReplacement(const std::filesystem::path& file,
                                                                          const Loader& loader) const {
   auto kernel = std::make_unique<Kernel>();
-  D4R_RETURN_IF_ERROR(LoadKernel(file, ReadCodeObject, loader, *kernel));
+  D4R_TRY(LoadKernel(file, ReadCodeObject, loader, *kernel));
   kernel->can_overlap = false;  // no check could prove that it waits in time
   const auto own = kernels_.find(kernel->name);
   if (own == kernels_.end()) return kernel;
@@ -72,7 +72,7 @@ absl::StatusOr<const Kernel*> KernelSet::Find(const KernelName& name) const {
 }
 
 absl::StatusOr<std::vector<std::byte>> KernelSet::PackWeights(const Network& network) const {
-  D4R_ASSIGN_OR_RETURN(const Kernel* kernel, Find(KernelFor(network)));
+  D4R_TRY_ASSIGN(const Kernel* kernel, Find(KernelFor(network)));
   return gpu::PackWeights(network, kernel->info);
 }
 

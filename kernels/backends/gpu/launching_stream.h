@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/backends/gpu/kernel_set.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r::gpu {
 
@@ -24,7 +24,7 @@ class LaunchingStream : public Stream {
     const Launch launch = PlanLaunch(op);
     if (launch.refusal != nullptr) return absl::InvalidArgumentError(launch.refusal);
     if (kernel == nullptr) {
-      D4R_ASSIGN_OR_RETURN(kernel, kernels_.Find(launch.kernel));
+      D4R_TRY_ASSIGN(kernel, kernels_.Find(launch.kernel));
     }
     const auto blocks = CountBlocks(kernel->info, launch.items, kernel->resident_blocks);
     return Start(*kernel, static_cast<unsigned>(blocks), launch);

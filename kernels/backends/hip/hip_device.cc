@@ -12,7 +12,7 @@
 #include "kernels/backends/hip/hip_module.h"
 #include "kernels/backends/hip/hip_stream.h"
 #include "kernels/backends/hip/kernel_driver.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 #include "proto/gpu/cause.h"
 
 namespace d4r::hip {
@@ -37,12 +37,12 @@ class HipDevice final : public Device {
   }
 
   BufferOrError PackWeights(const Network& network) override {
-    D4R_ASSIGN_OR_RETURN(const std::vector<std::byte> packed, kernels_.PackWeights(network));
-    D4R_ASSIGN_OR_RETURN(auto buffer, Allocate(packed.size()));
+    D4R_TRY_ASSIGN(const std::vector<std::byte> packed, kernels_.PackWeights(network));
+    D4R_TRY_ASSIGN(auto buffer, Allocate(packed.size()));
     const Result result =
         gpu_->MemcpyAsync(At<void>(buffer->address()), packed.data(), packed.size(), kCopyByAddress, nullptr);
-    D4R_RETURN_IF_ERROR(gpu_.Check(result, "upload weights"));
-    D4R_RETURN_IF_ERROR(gpu_.Check(gpu_->StreamSynchronize(nullptr), "upload weights"));
+    D4R_TRY(gpu_.Check(result, "upload weights"));
+    D4R_TRY(gpu_.Check(gpu_->StreamSynchronize(nullptr), "upload weights"));
     return buffer;
   }
 
@@ -56,7 +56,7 @@ class HipDevice final : public Device {
   absl::StatusOr<std::unique_ptr<Event>> CreateEvent() override { return MakeEvent(gpu_); }
 
   absl::StatusOr<size_t> MemoryInUse() override {
-    D4R_RETURN_IF_ERROR(gpu_.Check(gpu_.runtime->SetDevice(gpu_.device), "reach the GPU"));
+    D4R_TRY(gpu_.Check(gpu_.runtime->SetDevice(gpu_.device), "reach the GPU"));
     return memory_.allocated_bytes();
   }
 
@@ -93,11 +93,11 @@ absl::StatusOr<std::unique_ptr<Device>> Open(const Context& context, const std::
                                              std::vector<Obstacle>& notes) {
   const Chip* chip = FindChip(chip_name);
   if (chip == nullptr) return Unsupported(chip_name);
-  D4R_RETURN_IF_ERROR(CheckTarget(info.target, kernel_dir));
-  D4R_RETURN_IF_ERROR(context.Check(context.runtime->SetDevice(context.device), "open the GPU"));
-  D4R_RETURN_IF_ERROR(context.Check(context->SetDeviceFlags(kSleepWhileWaiting), "set up the GPU"));
+  D4R_TRY(CheckTarget(info.target, kernel_dir));
+  D4R_TRY(context.Check(context.runtime->SetDevice(context.device), "open the GPU"));
+  D4R_TRY(context.Check(context->SetDeviceFlags(kSleepWhileWaiting), "set up the GPU"));
   auto device = std::make_unique<HipDevice>(context, *chip, info);
-  D4R_RETURN_IF_ERROR(device->LoadKernels(kernel_dir / info.target));
+  D4R_TRY(device->LoadKernels(kernel_dir / info.target));
   if (!device->pinning().ok()) {
     notes.push_back(
         {"no_pinning", absl::StrCat("the host copies shared memory: ", device->pinning().message())});
@@ -122,13 +122,11 @@ absl::StatusOr<gpu::Candidate> Identify(const Context& context, const std::files
   DeviceProperties properties = {};
   std::array<char, 32> pci_address = {};
   int integrated = 0;
-  D4R_RETURN_IF_ERROR(
-      runtime.Check(runtime.GetDevicePropertiesR0600(&properties, context.device), "identify the GPU"));
-  D4R_RETURN_IF_ERROR(runtime.Check(
-      runtime.DeviceGetAttribute(&integrated, kIntegratedAttribute, context.device), "identify the GPU"));
-  D4R_RETURN_IF_ERROR(
-      runtime.Check(runtime.DeviceGetPCIBusId(pci_address.data(), pci_address.size() - 1, context.device),
-                    "find the GPU's PCI address"));
+  D4R_TRY(runtime.Check(runtime.GetDevicePropertiesR0600(&properties, context.device), "identify the GPU"));
+  D4R_TRY(runtime.Check(runtime.DeviceGetAttribute(&integrated, kIntegratedAttribute, context.device),
+                        "identify the GPU"));
+  D4R_TRY(runtime.Check(runtime.DeviceGetPCIBusId(pci_address.data(), pci_address.size() - 1, context.device),
+                        "find the GPU's PCI address"));
   const std::string architecture = properties.architecture;
   const std::string chip = architecture.substr(0, architecture.find(':'));
   const DeviceInfo info = {.backend = "hip",
@@ -147,10 +145,10 @@ absl::StatusOr<gpu::Candidate> Identify(const Context& context, const std::files
 
 absl::StatusOr<std::vector<gpu::Candidate>> AskRuntime(const std::filesystem::path& kernel_dir,
                                                        const std::string& target) {
-  D4R_ASSIGN_OR_RETURN(const auto runtime, Runtime::Load());
+  D4R_TRY_ASSIGN(const auto runtime, Runtime::Load());
   int count = 0;
   if (const Result result = runtime->GetDeviceCount(&count); result != kNoDevice) {
-    D4R_RETURN_IF_ERROR(runtime->Check(result, "count the GPUs"));
+    D4R_TRY(runtime->Check(result, "count the GPUs"));
   }
   if (count == 0) {
     const char* const why =
@@ -160,7 +158,7 @@ absl::StatusOr<std::vector<gpu::Candidate>> AskRuntime(const std::filesystem::pa
   }
   std::vector<gpu::Candidate> gpus(count);
   for (int device = 0; device < count; ++device) {
-    D4R_ASSIGN_OR_RETURN(gpus[device], Identify({runtime, device}, kernel_dir, target));
+    D4R_TRY_ASSIGN(gpus[device], Identify({runtime, device}, kernel_dir, target));
   }
   return gpus;
 }
@@ -170,7 +168,7 @@ absl::StatusOr<std::vector<gpu::Candidate>> AskRuntime(const std::filesystem::pa
 absl::StatusOr<std::vector<gpu::Candidate>> ListGpus(const std::filesystem::path& kernel_dir,
                                                      const std::string& target) {
   auto gpus = AskRuntime(kernel_dir, target);
-  if (!gpus.ok()) D4R_RETURN_IF_ERROR(CheckKernelDriver());
+  if (!gpus.ok()) D4R_TRY(CheckKernelDriver());
   return gpus;
 }
 

@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r::hip {
 
@@ -29,7 +29,7 @@ absl::Status Memory::TryPinning() {
 
 BufferOrError Memory::Allocate(size_t bytes) {
   void* memory = nullptr;
-  D4R_RETURN_IF_ERROR(gpu_.Check(gpu_->Malloc(&memory, std::max<size_t>(bytes, 1)), "allocate GPU memory"));
+  D4R_TRY(gpu_.Check(gpu_->Malloc(&memory, std::max<size_t>(bytes, 1)), "allocate GPU memory"));
   allocated_bytes_ += bytes;
   Undo undo;
   undo.Add([this, memory, bytes] {
@@ -41,7 +41,7 @@ BufferOrError Memory::Allocate(size_t bytes) {
 
 BufferOrError Memory::AllocateHost(size_t bytes) {
   Undo undo;
-  D4R_ASSIGN_OR_RETURN(void* memory, AllocatePinned(bytes, undo));
+  D4R_TRY_ASSIGN(void* memory, AllocatePinned(bytes, undo));
   std::memset(memory, 0, bytes);
   return WrapHost(memory, memory, bytes, std::move(undo));
 }
@@ -49,7 +49,7 @@ BufferOrError Memory::AllocateHost(size_t bytes) {
 BufferOrError Memory::MapHost(void* memory, size_t bytes) {
   if (pinning_.ok()) return Pin(memory, bytes);
   Undo undo;
-  D4R_ASSIGN_OR_RETURN(void* mirror, AllocatePinned(bytes, undo));
+  D4R_TRY_ASSIGN(void* mirror, AllocatePinned(bytes, undo));
   return WrapHost(memory, mirror, bytes, std::move(undo));
 }
 
@@ -72,8 +72,7 @@ BufferOrError Memory::Import(int descriptor, size_t bytes) const {
   undo.Add([this, memory] { gpu_->DestroyExternalMemory(memory); });
   const ExternalBufferDesc whole = {.bytes = bytes};
   void* mapped = nullptr;
-  D4R_RETURN_IF_ERROR(
-      gpu_.Check(gpu_->ExternalMemoryGetMappedBuffer(&mapped, memory, &whole), "map the GPU memory"));
+  D4R_TRY(gpu_.Check(gpu_->ExternalMemoryGetMappedBuffer(&mapped, memory, &whole), "map the GPU memory"));
   undo.Add([this, mapped] { gpu_->Free(mapped); });
   return std::make_unique<OwnedBuffer>(AddressOf(mapped), bytes, nullptr, std::move(undo));
 }
@@ -90,7 +89,7 @@ std::optional<HostPlace> Memory::FindOnHost(DeviceAddress address) const {
 
 absl::StatusOr<void*> Memory::AllocatePinned(size_t bytes, Undo& undo) const {
   void* memory = nullptr;
-  D4R_RETURN_IF_ERROR(gpu_.Check(
+  D4R_TRY(gpu_.Check(
       gpu_->HostMalloc(&memory, std::max<size_t>(bytes, 1), kMappedAllocation | kCoherentAllocation),
       "allocate pinned memory"));
   undo.Add([this, memory] { gpu_->HostFree(memory); });
@@ -98,7 +97,7 @@ absl::StatusOr<void*> Memory::AllocatePinned(size_t bytes, Undo& undo) const {
 }
 
 BufferOrError Memory::Pin(void* memory, size_t bytes) {
-  D4R_RETURN_IF_ERROR(gpu_.Check(gpu_->HostRegister(memory, bytes, kMappedRegistration), "pin host memory"));
+  D4R_TRY(gpu_.Check(gpu_->HostRegister(memory, bytes, kMappedRegistration), "pin host memory"));
   Undo undo;
   undo.Add([this, memory] { gpu_->HostUnregister(memory); });
   return WrapHost(memory, memory, bytes, std::move(undo));
@@ -106,7 +105,7 @@ BufferOrError Memory::Pin(void* memory, size_t bytes) {
 
 BufferOrError Memory::WrapHost(void* memory, void* pinned, size_t bytes, Undo undo) {
   void* on_gpu = nullptr;
-  D4R_RETURN_IF_ERROR(gpu_.Check(gpu_->HostGetDevicePointer(&on_gpu, pinned, 0), "map host memory"));
+  D4R_TRY(gpu_.Check(gpu_->HostGetDevicePointer(&on_gpu, pinned, 0), "map host memory"));
   const DeviceAddress address = AddressOf(on_gpu);
   {
     const std::scoped_lock lock(mutex_);

@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "kernels/device/status.h"
 #include "kernels/module/code_object.h"
+#include "proto/base/status.h"
 
 namespace d4r::hip {
 namespace {
@@ -20,7 +20,7 @@ struct KernelDescriptor {
 static_assert(sizeof(KernelDescriptor) == 64);
 
 absl::StatusOr<int> CountBlocksPerWgp(const Chip& chip, const gpu::Kernel& kernel) {
-  D4R_ASSIGN_OR_RETURN(const std::string_view bytes, FindSymbol(kernel.code, kernel.name + ".kd"));
+  D4R_TRY_ASSIGN(const std::string_view bytes, FindSymbol(kernel.code, kernel.name + ".kd"));
   KernelDescriptor descriptor = {};
   if (bytes.size() != sizeof descriptor) return absl::DataLossError("its kernel descriptor is malformed");
   std::memcpy(&descriptor, bytes.data(), sizeof descriptor);
@@ -32,24 +32,23 @@ absl::StatusOr<int> CountBlocksPerWgp(const Chip& chip, const gpu::Kernel& kerne
 }  // namespace
 
 absl::Status LoadKernel(const Context& context, const Chip& chip, gpu::Kernel& kernel) {
-  D4R_ASSIGN_OR_RETURN(const std::string_view info, FindSymbol(kernel.code, kernel.name + "_launch"));
+  D4R_TRY_ASSIGN(const std::string_view info, FindSymbol(kernel.code, kernel.name + "_launch"));
   if (info.size() != sizeof kernel.info) return absl::FailedPreconditionError("it is from another build");
   std::memcpy(&kernel.info, info.data(), info.size());
 
   Handle module = nullptr;
-  D4R_RETURN_IF_ERROR(context.Check(context->ModuleLoadData(&module, kernel.code.data()), "load it"));
+  D4R_TRY(context.Check(context->ModuleLoadData(&module, kernel.code.data()), "load it"));
   kernel.unload.Add([=] { context->ModuleUnload(module); });
   Handle function = nullptr;
-  D4R_RETURN_IF_ERROR(
+  D4R_TRY(
       context.Check(context->ModuleGetFunction(&function, module, kernel.name.c_str()), "find its kernel"));
   kernel.function = function;
 
   // The runtime's own answer is for one compute unit or for two, by its version.
-  D4R_ASSIGN_OR_RETURN(const int each, CountBlocksPerWgp(chip, kernel));
+  D4R_TRY_ASSIGN(const int each, CountBlocksPerWgp(chip, kernel));
   int wgps = 0;
-  D4R_RETURN_IF_ERROR(
-      context.Check(context->DeviceGetAttribute(&wgps, kMultiprocessorCountAttribute, context.device),
-                    "count the multiprocessors"));
+  D4R_TRY(context.Check(context->DeviceGetAttribute(&wgps, kMultiprocessorCountAttribute, context.device),
+                        "count the multiprocessors"));
   kernel.resident_blocks = each * wgps;
   return absl::OkStatus();
 }

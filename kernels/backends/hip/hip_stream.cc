@@ -4,7 +4,7 @@
 
 #include "kernels/backends/gpu/launching_stream.h"
 #include "kernels/backends/hip/relay.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r::hip {
 namespace {
@@ -18,7 +18,7 @@ class HipEvent final : public Event {
     float milliseconds = 0;
     const Result result =
         gpu_->EventElapsedTime(&milliseconds, static_cast<const HipEvent&>(start).event_, event_);
-    D4R_RETURN_IF_ERROR(gpu_.Check(result, "read an event's time"));
+    D4R_TRY(gpu_.Check(result, "read an event's time"));
     return milliseconds;
   }
 
@@ -45,7 +45,7 @@ class HipStream final : public gpu::LaunchingStream {
   }
 
   absl::Status Zero(DeviceAddress to, size_t bytes) override {
-    D4R_RETURN_IF_ERROR(gpu_.Check(gpu_->MemsetAsync(At<void>(to), 0, bytes, stream_), "clear memory"));
+    D4R_TRY(gpu_.Check(gpu_->MemsetAsync(At<void>(to), 0, bytes, stream_), "clear memory"));
     const auto place = FindMirrored(to);
     return place ? OnHost([&](Stream& host) { return host.Zero(place->memory, bytes); }) : absl::OkStatus();
   }
@@ -57,14 +57,14 @@ class HipStream final : public gpu::LaunchingStream {
           [&](Stream& host) { return host.CopyRows(target, pitch, source, pitch, row_bytes, rows); });
     };
     if (const auto source = FindMirrored(from)) {
-      D4R_RETURN_IF_ERROR(copy_on_host(source->mirror, source->memory, from_pitch));
+      D4R_TRY(copy_on_host(source->mirror, source->memory, from_pitch));
     }
     const bool contiguous = rows == 1 || (to_pitch == row_bytes && from_pitch == row_bytes);
     const Result result = contiguous ? gpu_->MemcpyAsync(At<void>(to), At<void>(from), row_bytes * rows,
                                                          kCopyByAddress, stream_)
                                      : gpu_->Memcpy2DAsync(At<void>(to), to_pitch, At<void>(from), from_pitch,
                                                            row_bytes, rows, kCopyByAddress, stream_);
-    D4R_RETURN_IF_ERROR(gpu_.Check(result, "copy memory"));
+    D4R_TRY(gpu_.Check(result, "copy memory"));
     const auto target = FindMirrored(to);
     return target ? copy_on_host(target->memory, target->mirror, to_pitch) : absl::OkStatus();
   }
@@ -97,7 +97,7 @@ class HipStream final : public gpu::LaunchingStream {
   absl::StatusOr<bool> Idle() override {
     const Result result = gpu_->StreamQuery(stream_);
     if (result == kNotReady) return false;
-    D4R_RETURN_IF_ERROR(gpu_.Check(result, "run the GPU's work"));
+    D4R_TRY(gpu_.Check(result, "run the GPU's work"));
     return true;
   }
 
@@ -122,7 +122,7 @@ class HipStream final : public gpu::LaunchingStream {
   // The one allocation on the frame path: few streams ever need a relay, and it costs a thread.
   absl::Status OnHost(absl::FunctionRef<absl::Status(Stream&)> step) {
     if (relay_ == nullptr) {
-      D4R_ASSIGN_OR_RETURN(relay_, Relay::Create(gpu_, memory_, stream_));
+      D4R_TRY_ASSIGN(relay_, Relay::Create(gpu_, memory_, stream_));
     }
     return relay_->Enqueue(step);
   }
@@ -138,14 +138,13 @@ class HipStream final : public gpu::LaunchingStream {
 absl::StatusOr<std::unique_ptr<Stream>> MakeStream(const Context& context, Memory& memory,
                                                    const gpu::KernelSet& kernels) {
   Handle stream = nullptr;
-  D4R_RETURN_IF_ERROR(
-      context.Check(context->StreamCreateWithFlags(&stream, kNonBlockingStream), "create a stream"));
+  D4R_TRY(context.Check(context->StreamCreateWithFlags(&stream, kNonBlockingStream), "create a stream"));
   return std::make_unique<HipStream>(context, memory, kernels, stream);
 }
 
 absl::StatusOr<std::unique_ptr<Event>> MakeEvent(const Context& context) {
   Handle event = nullptr;
-  D4R_RETURN_IF_ERROR(context.Check(context->EventCreate(&event), "create an event"));
+  D4R_TRY(context.Check(context->EventCreate(&event), "create an event"));
   return std::make_unique<HipEvent>(context, event);
 }
 

@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "absl/strings/str_cat.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 #include "proto/gpu/cause.h"
 #include "proto/gpu/hip_library.h"
 
@@ -32,10 +32,10 @@ absl::Status Resolve(void* library, const char* symbol, Function& function) {
 }
 
 absl::Status ReadVersion(void* library, Runtime& runtime) {
-  D4R_RETURN_IF_ERROR(Resolve(library, "hipGetErrorString", runtime.describe));
-  D4R_RETURN_IF_ERROR(Resolve(library, "hipRuntimeGetVersion", runtime.RuntimeGetVersion));
+  D4R_TRY(Resolve(library, "hipGetErrorString", runtime.describe));
+  D4R_TRY(Resolve(library, "hipRuntimeGetVersion", runtime.RuntimeGetVersion));
   int number = 0;
-  D4R_RETURN_IF_ERROR(runtime.Check(runtime.RuntimeGetVersion(&number), "read the HIP runtime's version"));
+  D4R_TRY(runtime.Check(runtime.RuntimeGetVersion(&number), "read the HIP runtime's version"));
   const int major = number / 10'000'000;
   const int minor = number / 100'000 % 100;
   runtime.version = absl::StrCat(major, ".", minor, ".", number % 100'000);
@@ -46,13 +46,13 @@ absl::Status ReadVersion(void* library, Runtime& runtime) {
 
 absl::StatusOr<std::shared_ptr<const Runtime>> Runtime::Load() {
   AskForOneHardwareQueue();
-  D4R_ASSIGN_OR_RETURN(void* library, OpenLibrary(Variable("ROCM_PATH")));
+  D4R_TRY_ASSIGN(void* library, OpenLibrary(Variable("ROCM_PATH")));
   auto runtime = std::make_shared<Runtime>();
   absl::Status status = ReadVersion(library, *runtime);
 #define D4R_RESOLVE(name, ...) status.Update(Resolve(library, "hip" #name, runtime->name));
   D4R_HIP_CALLS(D4R_RESOLVE)
 #undef D4R_RESOLVE
-  D4R_RETURN_IF_ERROR(status);
+  D4R_TRY(status);
   return runtime;
 }
 

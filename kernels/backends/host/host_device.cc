@@ -9,7 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "kernels/backends/host/host_stream.h"
-#include "kernels/device/status.h"
+#include "proto/base/status.h"
 
 namespace d4r {
 namespace {
@@ -52,7 +52,7 @@ class HostDevice final : public Device {
   }
 
   absl::StatusOr<std::unique_ptr<Buffer>> AllocateHost(size_t bytes) override {
-    D4R_ASSIGN_OR_RETURN(auto buffer, Allocate(bytes));
+    D4R_TRY_ASSIGN(auto buffer, Allocate(bytes));
     std::memset(buffer->host(), 0, bytes);
     return buffer;
   }
@@ -67,8 +67,8 @@ class HostDevice final : public Device {
   }
 
   absl::StatusOr<std::unique_ptr<Buffer>> PackWeights(const Network& network) override {
-    D4R_ASSIGN_OR_RETURN(const std::vector<std::byte> packed, executor_->PackWeights(network));
-    D4R_ASSIGN_OR_RETURN(auto buffer, Allocate(packed.size()));
+    D4R_TRY_ASSIGN(const std::vector<std::byte> packed, executor_->PackWeights(network));
+    D4R_TRY_ASSIGN(auto buffer, Allocate(packed.size()));
     std::ranges::copy(packed, static_cast<std::byte*>(buffer->host()));
     return buffer;
   }

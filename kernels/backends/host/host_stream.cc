@@ -9,8 +9,8 @@
 #include <variant>
 #include <vector>
 
-#include "kernels/device/status.h"
 #include "kernels/ops/op.h"
+#include "proto/base/status.h"
 
 namespace d4r {
 namespace {
@@ -81,11 +81,11 @@ class HostStream final : public Stream {
   }
 
   absl::Status Run(const Op& op) override {
-    D4R_RETURN_IF_ERROR(handlers_.check(op));
+    D4R_TRY(handlers_.check(op));
     return Enqueue(OpCommand{op, nullptr});
   }
   absl::Status RunWith(const LoadedKernel& kernel, const Op& op) override {
-    D4R_RETURN_IF_ERROR(handlers_.check(op));
+    D4R_TRY(handlers_.check(op));
     return Enqueue(OpCommand{op, &kernel});
   }
   absl::Status Zero(DeviceAddress to, size_t bytes) override { return Enqueue(ZeroCommand{to, bytes}); }

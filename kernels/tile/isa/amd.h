@@ -1,7 +1,7 @@
 // Thin names for RDNA3 and RDNA4 instructions (wave32), with no ROCm header. isa/nvidia.h has the contracts.
 #pragma once
 
-#include "kernels/ops/fp8.h"
+#include "kernels/base/fp8.h"
 
 #define D4R_DEVICE __attribute__((device, always_inline)) inline
 #define D4R_KERNEL(name, threads, blocks) \

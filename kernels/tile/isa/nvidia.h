@@ -1,7 +1,7 @@
 // Thin names for NVIDIA instructions. isa/amd.h, and the tests' wave model, define the same common set.
 #pragma once
 
-#include "kernels/ops/scalar.h"
+#include "kernels/base/scalar.h"
 
 #define D4R_DEVICE __device__ __forceinline__
 #define D4R_KERNEL(name, threads, blocks) extern "C" __global__ void __launch_bounds__(threads, blocks) name

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
-#include "client/clip/status.h"
-#include "client/ctl/control.h"
+#include "client/ctl/daemon/control.h"
+#include "proto/clip/errors.h"
 #include "proto/d4r.pb.h"
 
 namespace d4r::ctl {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "client/ctl/daemon.h"
+#include "client/ctl/daemon/daemon.h"
 
 namespace d4r::ctl {
 

@@ -10,7 +10,7 @@
 #include <csignal>
 #include <filesystem>
 
-#include "client/clip/status.h"
+#include "proto/clip/errors.h"
 #include "tests/bench/service/stage.h"
 
 namespace d4r::ctl {

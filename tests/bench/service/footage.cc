@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "client/ctl/bench_scene.h"
+#include "client/ctl/game/bench_scene.h"
 
 extern "C" {
 #include "client/lib/pixels.h"

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "client/clip/picture.h"
 #include "d4r.h"
+#include "proto/clip/picture.h"
 
 namespace d4r::ctl {
 

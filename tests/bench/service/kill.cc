@@ -5,7 +5,7 @@
 #include <future>
 #include <random>
 
-#include "client/clip/status.h"
+#include "proto/clip/errors.h"
 #include "tests/bench/service/report.h"
 #include "tests/bench/service/stage.h"
 

@@ -4,10 +4,10 @@
 #include <cstdlib>
 
 #include "absl/strings/str_format.h"
-#include "client/clip/status.h"
-#include "client/ctl/game.h"
-#include "client/ctl/json_output.h"
+#include "client/ctl/cli/json_output.h"
+#include "client/ctl/game/game.h"
 #include "nlohmann/json.hpp"
+#include "proto/clip/errors.h"
 #include "tests/bench/bench_main.h"
 #include "tests/bench/service/report.h"
 #include "tests/bench/service/soak.h"

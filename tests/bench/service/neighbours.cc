@@ -1,8 +1,8 @@
 // A game's frames beside a client that does nothing, one that stalls, and ones that flood.
 #include <array>
 
-#include "client/clip/status.h"
-#include "client/ctl/percentiles.h"
+#include "client/ctl/reports/percentiles.h"
+#include "proto/clip/errors.h"
 #include "tests/bench/service/report.h"
 #include "tests/bench/service/stage.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "client/clip/status.h"
+#include "proto/clip/errors.h"
 
 namespace d4r::ctl {
 namespace {

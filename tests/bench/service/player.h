@@ -8,7 +8,7 @@
 #include <string>
 #include <thread>
 
-#include "client/ctl/gpu.h"
+#include "client/ctl/game/gpu.h"
 #include "d4r.h"
 #include "tests/bench/service/calls.h"
 #include "tests/bench/service/footage.h"

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "client/ctl/command_line.h"
-#include "client/ctl/daemon.h"
+#include "client/ctl/cli/command_line.h"
+#include "client/ctl/daemon/daemon.h"
 
 namespace d4r::ctl {
 

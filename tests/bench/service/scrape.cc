@@ -7,8 +7,8 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
-#include "client/clip/status.h"
-#include "client/ctl/percentiles.h"
+#include "client/ctl/reports/percentiles.h"
+#include "proto/clip/errors.h"
 #include "tests/bench/service/report.h"
 #include "tests/bench/service/stage.h"
 

@@ -8,7 +8,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "client/clip/status.h"
+#include "proto/clip/errors.h"
 #include "tests/bench/service/conductor.h"
 #include "tests/bench/service/stage.h"
 

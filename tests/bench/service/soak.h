@@ -6,7 +6,7 @@
 #include <climits>
 #include <cstdint>
 
-#include "client/clip/picture.h"
+#include "proto/clip/picture.h"
 
 namespace d4r::ctl {
 

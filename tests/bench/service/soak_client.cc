@@ -9,10 +9,10 @@
 #include <random>
 #include <string_view>
 
-#include "client/clip/clip.h"
-#include "client/clip/status.h"
-#include "client/ctl/bench_scene.h"
-#include "client/ctl/console.h"
+#include "client/ctl/cli/console.h"
+#include "client/ctl/game/bench_scene.h"
+#include "proto/clip/clip.h"
+#include "proto/clip/errors.h"
 #include "tests/bench/service/player.h"
 #include "tests/bench/service/soak.h"
 

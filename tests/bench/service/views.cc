@@ -1,6 +1,6 @@
 // One client with 1, 10 and 64 views of one size. A round is a frame of each.
-#include "client/clip/status.h"
-#include "client/ctl/percentiles.h"
+#include "client/ctl/reports/percentiles.h"
+#include "proto/clip/errors.h"
 #include "tests/bench/service/report.h"
 #include "tests/bench/service/stage.h"
 

@@ -1,9 +1,9 @@
 // d4r-switch-bench: switches a private daemon between two engines under a running game, and prints JSON.
 #include "absl/strings/ascii.h"
-#include "client/clip/status.h"
-#include "client/ctl/console.h"
-#include "client/ctl/game.h"
+#include "client/ctl/cli/console.h"
+#include "client/ctl/game/game.h"
 #include "nlohmann/json.hpp"
+#include "proto/clip/errors.h"
 #include "tests/bench/bench_main.h"
 #include "tests/bench/switching/switching.h"
 

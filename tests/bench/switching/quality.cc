@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <numeric>
 
-#include "client/clip/scores.h"
-#include "client/clip/status.h"
-#include "client/clip/tone.h"
-#include "client/ctl/control.h"
-#include "client/ctl/game.h"
+#include "client/ctl/daemon/control.h"
+#include "client/ctl/game/game.h"
+#include "client/ctl/scoring/scores.h"
+#include "client/ctl/scoring/tone.h"
 #include "nlohmann/json.hpp"
+#include "proto/clip/errors.h"
 #include "proto/d4r.pb.h"
 #include "tests/bench/scene_pixels.h"
 #include "tests/bench/switching/switching.h"

@@ -5,9 +5,9 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "client/clip/picture.h"
-#include "client/ctl/daemon.h"
-#include "client/ctl/json_output.h"
+#include "client/ctl/cli/json_output.h"
+#include "client/ctl/daemon/daemon.h"
+#include "proto/clip/picture.h"
 
 namespace d4r::ctl {
 

@@ -4,12 +4,12 @@
 #include <random>
 #include <thread>
 
-#include "client/clip/status.h"
-#include "client/ctl/bench_scene.h"
-#include "client/ctl/control.h"
-#include "client/ctl/game.h"
-#include "client/ctl/percentiles.h"
+#include "client/ctl/daemon/control.h"
+#include "client/ctl/game/bench_scene.h"
+#include "client/ctl/game/game.h"
+#include "client/ctl/reports/percentiles.h"
 #include "nlohmann/json.hpp"
+#include "proto/clip/errors.h"
 #include "proto/d4r.pb.h"
 #include "tests/bench/switching/switching.h"
 

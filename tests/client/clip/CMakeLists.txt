@@ -1,7 +1,7 @@
 find_package(PNG REQUIRED)
 
 add_library(d4r_clip_fixtures STATIC fixtures.cc)
-target_link_libraries(d4r_clip_fixtures PUBLIC d4r_clip GTest::gmock)
+target_link_libraries(d4r_clip_fixtures PUBLIC d4r_scoring GTest::gmock)
 target_compile_definitions(d4r_clip_fixtures PRIVATE D4R_SOURCE_DIR="${D4R_ROOT}")
 
 d4r_add_test(clip_test

@@ -1,5 +1,5 @@
 // Mistakes in jitter and motion, on clips that are drawn here.
-#include "client/clip/alignment.h"
+#include "client/ctl/scoring/alignment.h"
 
 #include <cmath>
 #include <random>

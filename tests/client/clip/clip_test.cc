@@ -1,11 +1,11 @@
 // Descriptions: clip.json and frames.json.
-#include "client/clip/clip.h"
+#include "proto/clip/clip.h"
 
 #include <cmath>
 #include <string>
 
 #include "absl/strings/str_replace.h"
-#include "client/clip/text.h"
+#include "proto/clip/text.h"
 #include "tests/client/clip/fixtures.h"
 
 namespace d4r::clip {

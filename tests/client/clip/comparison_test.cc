@@ -1,11 +1,11 @@
-#include "client/clip/comparison.h"
+#include "client/ctl/scoring/comparison.h"
 
 #include <png.h>
 
 #include <algorithm>
 #include <vector>
 
-#include "client/clip/png.h"
+#include "client/ctl/scoring/png.h"
 #include "tests/client/clip/fixtures.h"
 
 namespace d4r::clip {

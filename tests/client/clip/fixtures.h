@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
-#include "client/clip/exr.h"
-#include "client/clip/frame_reader.h"
 #include "gmock/gmock.h"
+#include "proto/clip/exr.h"
+#include "proto/clip/frame_reader.h"
 
 namespace d4r::clip {
 

@@ -1,11 +1,11 @@
 // Scores, and the peers that they are compared with.
-#include "client/clip/scores.h"
+#include "client/ctl/scoring/scores.h"
 
 #include <cmath>
 
-#include "client/clip/bilinear.h"
-#include "client/clip/taau.h"
-#include "client/clip/tone.h"
+#include "client/ctl/scoring/bilinear.h"
+#include "client/ctl/scoring/taau.h"
+#include "client/ctl/scoring/tone.h"
 #include "tests/client/clip/fixtures.h"
 
 namespace d4r::clip {

@@ -11,7 +11,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "engines/capture/recorder.h"
+#include "engines/tools/capture/recorder.h"
 #include "tests/support/test_devices.h"
 
 // NOLINTBEGIN: Abseil's macros

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "kernels/backends/hip/api.h"
-#include "kernels/ops/image.h"
+#include "kernels/base/image.h"
 
 // With the back end's own declarations, so that the compiler compares them with the definitions.
 #define D4R_DECLARE(name, ...) extern "C" d4r::hip::Result hip##name(__VA_ARGS__);

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "kernels/ops/fp8.h"
+#include "kernels/base/fp8.h"
 #include "tests/support/wave_model/block.h"
 
 #define D4R_DEVICE inline

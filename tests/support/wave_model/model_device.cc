@@ -1,9 +1,9 @@
 #include "tests/support/wave_model/model_device.h"
 
 #include "kernels/backends/host/host_device.h"
-#include "kernels/device/status.h"
 #include "kernels/gpu/launch.h"
 #include "kernels/gpu/pack_weights.h"
+#include "proto/base/status.h"
 #include "tests/support/wave_model/library.h"
 
 namespace d4r::model {
@@ -14,7 +14,7 @@ class Executor final : public HostExecutor {
   explicit Executor(std::filesystem::path library) : library_(std::move(library)) {}
 
   absl::StatusOr<std::vector<std::byte>> PackWeights(const Network& network) override {
-    D4R_ASSIGN_OR_RETURN(const Kernel kernel, Find(gpu::KernelFor(network)));
+    D4R_TRY_ASSIGN(const Kernel kernel, Find(gpu::KernelFor(network)));
     return gpu::PackWeights(network, kernel.info);
   }
 

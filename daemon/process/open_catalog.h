@@ -1,0 +1,20 @@
+// Finds the best device that passes the self-test, and loads on it the engines that do.
+#pragma once
+
+#include "daemon/selftest/gate.h"
+#include "daemon/server/catalog.h"
+#include "kernels/backends/open_device.h"
+
+namespace d4r {
+
+struct CatalogOptions {
+  DeviceOptions device;
+  Gate::Options gate;
+  bool self_test = true;
+};
+
+// A GPU is passed over if no engine that does without guides passes on it. A back end that was asked for by
+// name gives way to no other.
+absl::StatusOr<Catalog> OpenCatalog(const CatalogOptions& options);
+
+}  // namespace d4r

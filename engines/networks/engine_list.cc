@@ -1,0 +1,62 @@
+#include "engines/engine.h"
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "engines/networks/e/engine_e.h"
+#include "engines/networks/k/engine_k.h"
+#include "engines/networks/m/engine_m.h"
+#include "engines/networks/rr/engine_rr.h"
+#include "proto/base/status.h"
+
+namespace d4r {
+namespace {
+
+constexpr std::array kEngines = {
+    EngineInfo{"K", "Swin transformer upscaler, ratios 1 to 3", "f16"},
+    EngineInfo{"M", "Wider upscaler with 4x4 windows, ratios 1 to 3", "fp8"},
+    EngineInfo{"RR", "Denoiser and upscaler for path-traced frames; needs guides", "fp8", true},
+    EngineInfo{"E", "Light convolutional upscaler, ratios 1 to 3", "f16"},
+};
+constexpr std::array<decltype(&LoadEngineK), kEngines.size()> kLoaders = {LoadEngineK, LoadEngineM,
+                                                                          LoadEngineRr, LoadEngineE};
+
+}  // namespace
+
+std::span<const EngineInfo> ListEngines() { return kEngines; }
+
+absl::StatusOr<const EngineInfo*> FindEngine(std::string_view name) {
+  const std::string wanted(name);
+  std::string known;
+  for (const EngineInfo& engine : kEngines) {
+    if (absl::AsciiStrToUpper(wanted) == engine.name) return &engine;
+    known.append(known.empty() ? "" : ", ").append(engine.name);
+  }
+  return absl::NotFoundError(absl::StrCat("no engine \"", absl::CHexEscape(wanted), "\"; there is ", known));
+}
+
+absl::StatusOr<WeightFile> OpenWeights(std::string_view name, const std::filesystem::path& weights) {
+  D4R_TRY_ASSIGN(const EngineInfo* engine, FindEngine(name));
+  std::error_code ignored;
+  return WeightFile::Open(std::filesystem::is_regular_file(weights, ignored)
+                              ? weights
+                              : weights / (absl::AsciiStrToLower(std::string(name)) + ".safetensors"),
+                          engine->name);
+}
+
+absl::StatusOr<std::unique_ptr<Engine>> LoadEngine(Device& device, const WeightFile& file) {
+  const auto engine = std::ranges::find(kEngines, file.engine(), &EngineInfo::name);
+  if (engine == kEngines.end()) return file.WrongEngine("one that this release has");
+  return kLoaders[engine - kEngines.begin()](device, file);
+}
+
+absl::StatusOr<std::unique_ptr<Engine>> LoadEngine(std::string_view name, Device& device,
+                                                   const std::filesystem::path& weights) {
+  D4R_TRY_ASSIGN(const WeightFile file, OpenWeights(name, weights));
+  return LoadEngine(device, file);
+}
+
+}  // namespace d4r
