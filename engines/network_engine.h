@@ -20,7 +20,7 @@ using PackedWeights = std::vector<std::unique_ptr<Buffer>>;
 class NetworkView : public EngineView {
  public:
   NetworkView(const PackedWeights& weights, std::shared_ptr<TemporalStages> temporal)
-      : temporal_(std::move(temporal)), stage_names_(temporal_->InputStageNames()), weights_(&weights) {}
+      : temporal_(std::move(temporal)), weights_(&weights) {}
 
   // `tiles` may be null.
   virtual absl::Status Allocate(Device& device, const TileSource* /*tiles*/) { return arena_.Commit(device); }
@@ -43,6 +43,19 @@ class NetworkView : public EngineView {
 
  private:
   const PackedWeights* weights_;
+};
+
+// Of an engine whose body lies between a front and a back stage.
+class StagedView : public NetworkView {
+ public:
+  StagedView(const PackedWeights& weights, std::shared_ptr<TemporalStages> temporal)
+      : NetworkView(weights, std::move(temporal)) {
+    stage_names_ = temporal_->InputStageNames();
+    inputs_.Reserve(arena_, temporal_->view());
+  }
+
+ protected:
+  InputPlanes inputs_;
 };
 
 template <typename View>

@@ -9,6 +9,7 @@
 #include "engines/networks/e/engine_e.h"
 #include "engines/networks/k/engine_k.h"
 #include "engines/networks/m/engine_m.h"
+#include "engines/networks/q/engine_q.h"
 #include "engines/networks/rr/engine_rr.h"
 #include "proto/base/status.h"
 
@@ -20,9 +21,10 @@ constexpr std::array kEngines = {
     EngineInfo{"M", "Wider upscaler with 4x4 windows, ratios 1 to 3", "fp8"},
     EngineInfo{"RR", "Denoiser and upscaler for path-traced frames; needs guides", "fp8", true},
     EngineInfo{"E", "Light convolutional upscaler, ratios 1 to 3", "f16"},
+    EngineInfo{"Q", "Upscaler in one kernel, ratios 1 to 3", "f16"},
 };
-constexpr std::array<decltype(&LoadEngineK), kEngines.size()> kLoaders = {LoadEngineK, LoadEngineM,
-                                                                          LoadEngineRr, LoadEngineE};
+constexpr std::array<decltype(&LoadEngineK), kEngines.size()> kLoaders = {
+    LoadEngineK, LoadEngineM, LoadEngineRr, LoadEngineE, LoadEngineQ};
 
 }  // namespace
 

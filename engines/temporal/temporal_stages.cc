@@ -22,6 +22,12 @@ std::array<float, 2> JitterIn(Extent output, const Sampling& sampling) {
 
 }  // namespace
 
+void InputPlanes::Reserve(Arena& arena, const ViewDesc& view) {
+  arena.Reserve(samples, view.max_render, kHalf4Bytes);
+  arena.Reserve(vectors, view.max_render, 2 * sizeof(float));
+  arena.Reserve(drop, view.max_render, 1);
+}
+
 absl::StatusOr<std::shared_ptr<TemporalStages>> TemporalStages::CreateOrShare(
     Device& device, const ViewDesc& view, std::shared_ptr<TemporalStages> inherited) {
   if (inherited != nullptr) {
@@ -31,18 +37,16 @@ absl::StatusOr<std::shared_ptr<TemporalStages>> TemporalStages::CreateOrShare(
   std::shared_ptr<TemporalStages> stages(new TemporalStages(view));
   Arena& arena = stages->arena_;
   arena.Reserve(stages->state_, {1, 1}, sizeof(FrameState));
-  arena.Reserve(stages->samples_, view.max_render, kHalf4Bytes);
-  arena.Reserve(stages->vectors_, view.max_render, 2 * sizeof(float));
-  for (HistoryPlanes* planes : {&stages->history_, &stages->warped_}) {
-    arena.Reserve(planes->color, stages->token_grid(), 16 * kHalf4Bytes);
-    arena.Reserve(planes->memory, stages->token_grid(), 4 * kHalf4Bytes);
+  for (HistoryPlanes& planes : stages->planes_) {
+    arena.Reserve(planes.color, stages->token_grid(), 16 * kHalf4Bytes);
+    arena.Reserve(planes.memory, stages->token_grid(), 4 * kHalf4Bytes);
   }
   if (view.alpha) {
     arena.Reserve(stages->alpha_, view.output, sizeof(uint16_t));
     arena.Reserve(stages->previous_alpha_, view.output, sizeof(uint16_t));
   }
   arena.Reserve(stages->flat_depth_, {view.max_render.width, 1}, sizeof(float));
-  for (DeviceAddress* plane : {&stages->marks_, &stages->previous_marks_, &stages->drop_}) {
+  for (DeviceAddress* plane : {&stages->marks_, &stages->previous_marks_}) {
     arena.Reserve(*plane, view.max_render, 1);
   }
   arena.Reserve(stages->repeats_, RepeatGrid(view.max_render), sizeof(Repeats));
@@ -61,7 +65,7 @@ bool TemporalStages::Restart(const ViewDesc& view) {
   return true;
 }
 
-void TemporalStages::RunInputs(StageRunner& runner, std::string_view engine, const Frame& frame) {
+void TemporalStages::Begin(StageRunner& runner, std::string_view engine, const Frame& frame) {
   const Sampling sampling = SamplingOf(frame);
   reset_ = frame.reset || !has_history_ || frame.encoding != previous_.encoding;
   if (reset_) previous_ = {MakeSampling(sampling.render, sampling.output, 0, 0)};
@@ -70,20 +74,43 @@ void TemporalStages::RunInputs(StageRunner& runner, std::string_view engine, con
   if (previous_.sampling.output != sampling.output)
     ResizeHistory(runner, previous_.sampling.output, sampling.output);
   if (frame.depth.format == PixelFormat::kNone) runner.Zero(flat_depth_, sizeof(float) * frame.render.width);
+  std::swap(alpha_, previous_alpha_);
+  if (Forgets(frame)) std::swap(marks_, previous_marks_);
+}
+
+void TemporalStages::End(const StageRunner& runner, const Frame& frame) {
+  has_history_ = runner.status().ok();
+  previous_ = {SamplingOf(frame), frame.encoding, frame.reactive.format != PixelFormat::kNone,
+               repeats_jitter_};
+}
+
+void TemporalStages::Unswap(StageRunner& runner) {
+  if (!std::exchange(swapped_, false)) return;
+  const size_t quad_bytes = 4 * kHalf4Bytes * token_grid().width * token_grid().height;
+  runner.Copy(planes_[0].color, planes_[1].color, 4 * quad_bytes);
+  runner.Copy(planes_[0].memory, planes_[1].memory, quad_bytes);
+}
+
+void TemporalStages::RunInputs(StageRunner& runner, std::string_view engine, const Frame& frame,
+                               const InputPlanes& inputs) {
+  inputs_ = inputs;
+  Unswap(runner);
+  Begin(runner, engine, frame);
   const Image color = LinearColor(frame);
   if (frame.encoding != Encoding::kNone)
     runner.RunPart(DecodeOp{frame.color, color.address, frame.render, frame.encoding});
   runner.Run(MakeExposure(frame, reset_));
   runner.Run(MakeIngest(frame));
-  if (repeats_jitter_) {
-    // Another engine gets a few frames to show its own picture.
-    runner.RunPart(
-        RepeatOp{frame.color, vectors_, repeats_, frame.render, !previous_.repeated || engine_changed_});
-  }
+  if (repeats_jitter_) runner.RunPart(MakeRepeat(frame, inputs_.vectors));
   if (view_.alpha) {
-    std::swap(alpha_, previous_alpha_);
-    runner.Run(AlphaOp{color, vectors_, previous_alpha_, alpha_, sampling, reset_, samples_});
+    runner.Run(
+        AlphaOp{color, inputs_.vectors, previous_alpha_, alpha_, SamplingOf(frame), reset_, inputs_.samples});
   }
+}
+
+RepeatOp TemporalStages::MakeRepeat(const Frame& frame, DeviceAddress vectors) const {
+  // Another engine gets a few frames to show its own picture.
+  return {frame.color, vectors, repeats_, frame.render, !previous_.repeated || engine_changed_};
 }
 
 // A game that never jitters has no history to protect, and should not pay for it in every frame.
@@ -97,57 +124,70 @@ void TemporalStages::NoteJitter(const Sampling& sampling) {
 // One axis into the warped planes, which are free until the front stage, and the other axis back.
 void TemporalStages::ResizeHistory(StageRunner& runner, Extent from, Extent to) {
   const Extent between = {to.width, from.height};
-  runner.RunPart(ResampleOp{history_, warped_, alpha_, previous_alpha_, from, between});
-  runner.RunPart(ResampleOp{warped_, history_, previous_alpha_, alpha_, between, to});
+  runner.RunPart(ResampleOp{history(), warped(), alpha_, previous_alpha_, from, between});
+  runner.RunPart(ResampleOp{warped(), history(), previous_alpha_, alpha_, between, to});
 }
 
 bool TemporalStages::Forgets(const Frame& frame) const {
   return frame.reactive.format != PixelFormat::kNone || previous_.marked;
 }
 
+ReactiveOp TemporalStages::MakeReactive(const Frame& frame) const {
+  return {.mask = frame.reactive,
+          .vectors = inputs_.vectors,
+          .previous = previous_.marked ? previous_marks_ : 0,
+          .marks = marks_,
+          .drop = inputs_.drop,
+          .sampling = SamplingOf(frame),
+          .previous_size = previous_.sampling.render,
+          .previous_jitter_x = previous_.sampling.jitter_x,
+          .previous_jitter_y = previous_.sampling.jitter_y,
+          .limit = Clamp(frame.reactive_limit, 0.F, 1.F)};
+}
+
+PresentOp TemporalStages::MakePresent(const Frame& frame) const {
+  return {state_,
+          history().color,
+          alpha_,
+          frame.output,
+          OutputSizeOf(view_, frame),
+          Clamp(frame.sharpness, 0.F, 1.F),
+          frame.encoding,
+          IsHdr(frame)};
+}
+
 void TemporalStages::RunFront(StageRunner& runner, const Frame& frame, DeviceAddress weights,
                               DeviceAddress tokens, TokenKind kind, DeviceAddress past) {
   if (Forgets(frame)) {
-    std::swap(marks_, previous_marks_);
-    runner.RunPart(ReactiveOp{.mask = frame.reactive,
-                              .vectors = vectors_,
-                              .previous = previous_.marked ? previous_marks_ : 0,
-                              .marks = marks_,
-                              .drop = drop_,
-                              .past = past,
-                              .sampling = SamplingOf(frame),
-                              .previous_size = previous_.sampling.render,
-                              .previous_jitter_x = previous_.sampling.jitter_x,
-                              .previous_jitter_y = previous_.sampling.jitter_y,
-                              .limit = Clamp(frame.reactive_limit, 0.F, 1.F)});
+    ReactiveOp reactive = MakeReactive(frame);
+    reactive.past = past;
+    runner.RunPart(reactive);
   }
-  runner.Run(FrontOp{weights, state_, samples_, vectors_, history_, warped_, tokens, SamplingOf(frame),
-                     reset_, kind, engine_changed_ ? 0.F : 1.F});
+  runner.Run(FrontOp{weights, state_, inputs_.samples, inputs_.vectors, history(), warped(), tokens,
+                     SamplingOf(frame), reset_, kind, engine_changed_ ? 0.F : 1.F});
 }
 
 void TemporalStages::RunBack(StageRunner& runner, const Frame& frame, DeviceAddress weights,
                              DeviceAddress tokens, TokenKind kind) {
   const Sampling sampling = SamplingOf(frame);
   // As late as this, since RR's samples are noisy before.
-  if (Forgets(frame) && !reset_) runner.RunPart(ForgetOp{drop_, samples_, warped_, sampling});
-  const BackOp back = {weights,  state_,       samples_,
-                       warped_,  tokens,       alpha_,
-                       history_, frame.output, repaired_frames_->address(),
-                       sampling, IsHdr(frame), kind};
+  if (Forgets(frame) && !reset_) runner.RunPart(ForgetOp{inputs_.drop, inputs_.samples, warped(), sampling});
+  const BackOp back = {weights,   state_,       inputs_.samples,
+                       warped(),  tokens,       alpha_,
+                       history(), frame.output, repaired_frames_->address(),
+                       sampling,  IsHdr(frame), kind};
   const float sharpness = Clamp(frame.sharpness, 0.F, 1.F);
   if (sharpness == 0 && frame.encoding == Encoding::kNone && !repeats_jitter_) {
     runner.Run(back);
   } else {
     runner.RunPart(back);
     if (repeats_jitter_) {
-      runner.RunPart(HoldOp{repeats_, vectors_, Forgets(frame) ? drop_ : 0, warped_.color, history_.color,
-                            previous_alpha_, alpha_, sampling});
+      runner.RunPart(HoldOp{repeats_, inputs_.vectors, Forgets(frame) ? inputs_.drop : 0, warped().color,
+                            history().color, previous_alpha_, alpha_, sampling});
     }
-    runner.Run(PresentOp{state_, history_.color, alpha_, frame.output, sampling.output, sharpness,
-                         frame.encoding, back.hdr});
+    runner.Run(MakePresent(frame));
   }
-  has_history_ = runner.status().ok();
-  previous_ = {sampling, frame.encoding, frame.reactive.format != PixelFormat::kNone, repeats_jitter_};
+  End(runner, frame);
 }
 
 std::vector<std::string> TemporalStages::InputStageNames() const {
@@ -157,7 +197,7 @@ std::vector<std::string> TemporalStages::InputStageNames() const {
 
 Arena::Loan TemporalStages::body_scratch() const {
   const Extent tokens = token_grid();
-  return {history_.color, 16 * kHalf4Bytes * tokens.width * tokens.height};
+  return {planes_[0].color, 16 * kHalf4Bytes * tokens.width * tokens.height};
 }
 
 uint32_t TemporalStages::repaired_frames() const {
@@ -167,12 +207,12 @@ uint32_t TemporalStages::repaired_frames() const {
 // The warped colour is at least as large, and free until the front stage.
 Image TemporalStages::LinearColor(const Frame& frame) const {
   if (frame.encoding == Encoding::kNone) return frame.color;
-  return {warped_.color, static_cast<uint32_t>(kHalf4Bytes * frame.render.width), PixelFormat::kRgba16F};
+  return {warped().color, static_cast<uint32_t>(kHalf4Bytes * frame.render.width), PixelFormat::kRgba16F};
 }
 
 ExposureOp TemporalStages::MakeExposure(const Frame& frame, bool reset) const {
   const bool pre_exposure_usable = std::isnormal(frame.pre_exposure) && frame.pre_exposure > 0;
-  return {.color = LinearColor(frame),
+  return {.color = frame.color,
           .exposure_image = frame.exposure_image,
           .state = state_,
           .render = frame.render,
@@ -182,7 +222,8 @@ ExposureOp TemporalStages::MakeExposure(const Frame& frame, bool reset) const {
           .hdr = IsHdr(frame),
           .reset = reset,
           .depth = frame.depth,
-          .depth_inverted = view_.depth_inverted};
+          .depth_inverted = view_.depth_inverted,
+          .encoding = frame.encoding};
 }
 
 IngestOp TemporalStages::MakeIngest(const Frame& frame) const {
@@ -196,8 +237,8 @@ IngestOp TemporalStages::MakeIngest(const Frame& frame) const {
           .depth = has_depth ? frame.depth : Image{flat_depth_, 0, PixelFormat::kR32F},
           .motion = frame.motion,
           .state = state_,
-          .samples = samples_,
-          .vectors = vectors_,
+          .samples = inputs_.samples,
+          .vectors = inputs_.vectors,
           .render = frame.render,
           .motion_size = motion_size,
           .motion_scale_x = frame.motion_scale[0] * Ratio(output.width, motion_size.width),

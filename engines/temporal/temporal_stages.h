@@ -1,5 +1,6 @@
 // The part of a view that every engine shares: exposure, the game's conventions, the history and its warp. An
-// engine puts its body between RunFront and RunBack. Views of several engines may take turns on one of these.
+// engine puts its body between RunFront and RunBack, or runs RunOnePass alone. Views of several engines may
+// take turns on one of these.
 #pragma once
 
 #include <memory>
@@ -12,6 +13,15 @@
 #include "engines/temporal/frame.h"
 
 namespace d4r {
+
+// What RunInputs makes of the game's images. They last for one frame, and RunOnePass needs none.
+struct InputPlanes {
+  void Reserve(Arena& arena, const ViewDesc& view);
+
+  DeviceAddress samples = 0;
+  DeviceAddress vectors = 0;
+  DeviceAddress drop = 0;
+};
 
 class TemporalStages {
  public:
@@ -29,12 +39,15 @@ class TemporalStages {
   // A frame is these three in order. `engine` is a name that outlives this object, and `frame` must be valid
   // for the view. RunInputs is the stages of InputStageNames, and the others are one each. Optional ops count
   // towards the stage beside them. `past` is RR's, for the reactive mask to lessen.
-  void RunInputs(StageRunner& runner, std::string_view engine, const Frame& frame);
+  void RunInputs(StageRunner& runner, std::string_view engine, const Frame& frame, const InputPlanes& inputs);
   void RunFront(StageRunner& runner, const Frame& frame, DeviceAddress weights, DeviceAddress tokens,
                 TokenKind kind, DeviceAddress past = 0);
   // If the runner has failed, the next frame starts a new history.
   void RunBack(StageRunner& runner, const Frame& frame, DeviceAddress weights, DeviceAddress tokens,
                TokenKind kind);
+
+  // A whole frame in two stages, exposure and OnePassOp, in place of those three.
+  void RunOnePass(StageRunner& runner, std::string_view engine, const Frame& frame, DeviceAddress weights);
 
   // For stages of an engine's own, in the frame that RunInputs has begun.
   bool reset() const { return reset_; }
@@ -44,9 +57,7 @@ class TemporalStages {
   // Its colour is linear, and it has depth even if the frame has none.
   IngestOp MakeIngest(const Frame& frame) const;
   Sampling SamplingOf(const Frame& frame) const;
-  DeviceAddress samples() const { return samples_; }
-  DeviceAddress vectors() const { return vectors_; }
-  HistoryPlanes warped() const { return warped_; }
+  HistoryPlanes warped() const { return planes_[swapped_ ? 0 : 1]; }
 
   // It writes state(). Running it outside RunInputs voids the history.
   ExposureOp MakeExposure(const Frame& frame, bool reset) const;
@@ -74,6 +85,15 @@ class TemporalStages {
     bool repeated = false;  // it ran a RepeatOp
   };
 
+  HistoryPlanes history() const { return planes_[swapped_ ? 1 : 0]; }
+  // Around every frame.
+  void Begin(StageRunner& runner, std::string_view engine, const Frame& frame);
+  void End(const StageRunner& runner, const Frame& frame);
+  // Brings the history back to the planes that body_scratch lends.
+  void Unswap(StageRunner& runner);
+  RepeatOp MakeRepeat(const Frame& frame, DeviceAddress vectors) const;
+  ReactiveOp MakeReactive(const Frame& frame) const;
+  PresentOp MakePresent(const Frame& frame) const;
   bool IsHdr(const Frame& frame) const { return view_.hdr || frame.encoding != Encoding::kNone; }
   Image LinearColor(const Frame& frame) const;
   void ResizeHistory(StageRunner& runner, Extent from, Extent to);
@@ -84,16 +104,14 @@ class TemporalStages {
   ViewDesc view_;
   Arena arena_;
   DeviceAddress state_ = 0;
-  DeviceAddress samples_ = 0;
-  DeviceAddress vectors_ = 0;
-  HistoryPlanes history_ = {};
-  HistoryPlanes warped_ = {};
+  InputPlanes inputs_;  // of the view that runs this frame
+  HistoryPlanes planes_[2] = {};
+  bool swapped_ = false;  // the history is in the second: OnePassOp goes back and forth
   DeviceAddress alpha_ = 0;
   DeviceAddress previous_alpha_ = 0;
   DeviceAddress flat_depth_ = 0;  // one row, which stands for all
   DeviceAddress marks_ = 0;
   DeviceAddress previous_marks_ = 0;
-  DeviceAddress drop_ = 0;
   DeviceAddress repeats_ = 0;
   std::unique_ptr<Buffer> repaired_frames_;
   bool has_history_ = false;

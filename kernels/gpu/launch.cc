@@ -68,6 +68,7 @@ Launch Plan(const MaxPoolOp& op) {
   return {KernelName("max_pool"), &op, Area(PixelStrips(PooledChunks(op))), true};
 }
 Launch Plan(const UpOp& op) { return {KernelName(op.shape), &op, Area(TokenPatches(op.grid)), true}; }
+Launch Plan(const OnePassOp& op) { return {KernelName("one_pass"), &op, Area(TileGrid(op.sampling)), true}; }
 Launch Plan(const ScanOp& op) { return {KernelName("scan"), &op, RunsInRow(op) * op.words.height, false}; }
 Launch Plan(const SumOp& op) { return {KernelName("sum"), &op, SumBlocks(op), true}; }
 Launch Plan(const TransposeOp& op) {
@@ -91,6 +92,7 @@ KernelName NameFor(const BackWeights& weights) { return BackName(weights.kind); 
 KernelName NameFor(const Fp8BlockWeights& weights) { return KernelName(weights.shape); }
 KernelName NameFor(const EmbedWeights& /*weights*/) { return KernelName("embed"); }
 KernelName NameFor(const StemWeights& /*weights*/) { return KernelName("stem"); }
+KernelName NameFor(const OnePassWeights& /*weights*/) { return KernelName("one_pass"); }
 KernelName NameFor(const UpWeights& weights) { return KernelName(weights.shape); }
 
 }  // namespace

@@ -144,6 +144,8 @@ void Pack(const BackWeights& back, Packer& packer) {
   for (const Linear* layer : {&back.quad, &back.hidden, &back.controls}) packer.AddBias(*layer);
 }
 
+void Pack(const OnePassWeights& weights, Packer& packer) { packer.AddMatrix(weights.first); }
+
 }  // namespace
 
 absl::StatusOr<std::vector<std::byte>> PackWeights(const Network& network, const tile::LaunchInfo& kernel) {

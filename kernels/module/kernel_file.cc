@@ -19,13 +19,16 @@ struct Kind {
   uint32_t since = 1;  // the version of the ABI in which the op last changed
 };
 
-constexpr Kind kKinds[] = {
-    {"fp8_c", sizeof(Fp8BlockOp)},   {"swin_c", sizeof(SwinOp)},      {"exposure", sizeof(ExposureOp), 2},
-    {"ingest", sizeof(IngestOp), 2}, {"alpha", sizeof(AlphaOp), 2},   {"front", sizeof(FrontOp), 2},
-    {"warp", sizeof(FrontOp), 2},    {"back", sizeof(BackOp), 2},     {"guides", sizeof(GuidesOp), 2},
-    {"embed", sizeof(EmbedOp), 2},   {"pool", sizeof(PoolOp), 2},     {"accumulate", sizeof(AccumulateOp), 2},
-    {"filter", sizeof(FilterOp), 2}, {"stem", sizeof(StemOp)},        {"max_pool", sizeof(MaxPoolOp)},
-    {"up_c", sizeof(UpOp)},          {"product_", sizeof(ProductOp)}, {kPackingProbe, sizeof(Fp8ProbeOp)}};
+constexpr Kind kKinds[] = {{"fp8_c", sizeof(Fp8BlockOp)},       {"swin_c", sizeof(SwinOp)},
+                           {"exposure", sizeof(ExposureOp), 2}, {"ingest", sizeof(IngestOp), 2},
+                           {"alpha", sizeof(AlphaOp), 2},       {"front", sizeof(FrontOp), 2},
+                           {"warp", sizeof(FrontOp), 2},        {"back", sizeof(BackOp), 2},
+                           {"guides", sizeof(GuidesOp), 2},     {"embed", sizeof(EmbedOp), 2},
+                           {"pool", sizeof(PoolOp), 2},         {"accumulate", sizeof(AccumulateOp), 2},
+                           {"filter", sizeof(FilterOp), 2},     {"stem", sizeof(StemOp)},
+                           {"max_pool", sizeof(MaxPoolOp)},     {"up_c", sizeof(UpOp)},
+                           {"product_", sizeof(ProductOp)},     {"one_pass", sizeof(OnePassOp), 2},
+                           {kPackingProbe, sizeof(Fp8ProbeOp)}};
 
 template <typename... Parts>
 absl::Status Unfit(const Parts&... parts) {

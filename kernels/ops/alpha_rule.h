@@ -44,10 +44,12 @@ D4R_INLINE QuadAlpha WarpAlpha(const AlphaOp& op, int quad_x, int quad_y, Motion
 }
 
 // For a quad whose 3x3 samples of alpha differ.
-D4R_INLINE QuadAlpha ResolveAlpha(const AlphaOp& op, int quad_x, int quad_y, const float (&alpha)[9]) {
+D4R_INLINE QuadAlpha ResolveAlpha(const AlphaOp& op, int quad_x, int quad_y, const float (&alpha)[9],
+                                  Motion motion) {
   const Sampling& sampling = op.sampling;
-  const Taps taps = ReadTaps(op.samples, sampling, quad_x, quad_y);
-  const Motion motion = ReadMotion(op.vectors, sampling.render, taps);
+  const Taps taps = {FindNearestSample(quad_x, sampling.scale_x, sampling.jitter_x),
+                     FindNearestSample(quad_y, sampling.scale_y, sampling.jitter_y),
+                     {}};
   QuadAlpha result = {};
   if (op.reset != 0 || !WasOnScreen(quad_x, motion.x, sampling.output.width) ||
       !WasOnScreen(quad_y, motion.y, sampling.output.height)) {
@@ -88,7 +90,9 @@ D4R_INLINE QuadAlpha ResolveAlpha(const AlphaOp& op, int quad_x, int quad_y, con
 
 }  // namespace alpha_detail
 
-D4R_INLINE void UpscaleAlphaQuad(const AlphaOp& op, int quad_x, int quad_y) {
+// `motion()` gives the quad's, and is called only where alpha is not flat.
+template <typename MotionOfQuad>
+D4R_INLINE void UpscaleAlphaQuad(const AlphaOp& op, int quad_x, int quad_y, MotionOfQuad motion) {
   using namespace alpha_detail;
   const Sampling& sampling = op.sampling;
   const int center_x = FindNearestSample(quad_x, sampling.scale_x, sampling.jitter_x).index;
@@ -101,14 +105,20 @@ D4R_INLINE void UpscaleAlphaQuad(const AlphaOp& op, int quad_x, int quad_y) {
     alpha[tap] = Clamp(pixel.w, 0.F, 1.F);
     flat = Both(flat, alpha[tap] == alpha[0]);
   }
-  const QuadAlpha result =
-      flat ? QuadAlpha{{alpha[0], alpha[0], alpha[0], alpha[0]}} : ResolveAlpha(op, quad_x, quad_y, alpha);
+  const QuadAlpha result = flat ? QuadAlpha{{alpha[0], alpha[0], alpha[0], alpha[0]}}
+                                : ResolveAlpha(op, quad_x, quad_y, alpha, motion());
   D4R_UNROLL_RULE for (int p = 0; p < 4; ++p) {
     const int x = 2 * quad_x + p % 2;
     const int y = 2 * quad_y + p / 2;
     if (x < sampling.output.width && y < sampling.output.height)
       At<uint16_t>(op.alpha)[y * sampling.output.width + x] = FloatToHalf(result.pixels[p]);
   }
+}
+
+D4R_INLINE void UpscaleAlphaQuad(const AlphaOp& op, int quad_x, int quad_y) {
+  UpscaleAlphaQuad(op, quad_x, quad_y, [&] {
+    return ReadMotion(op.vectors, op.sampling.render, ReadTaps(op.samples, op.sampling, quad_x, quad_y));
+  });
 }
 
 }  // namespace d4r

@@ -47,7 +47,7 @@ D4R_INLINE float StatedExposure(const ExposureOp& op, bool& repaired) {
 D4R_INLINE GridTally TallyPlace(const ExposureOp& op, int place, float stated) {
   const int x = (2 * (place % kExposureGridSide) + 1) * op.render.width / (2 * kExposureGridSide);
   const int y = (2 * (place / kExposureGridSide) + 1) * op.render.height / (2 * kExposureGridSide);
-  const Float4 pixel = LoadPixel(op.color, x, y);
+  const Float4 pixel = LinearPixel(op.encoding, LoadPixel(op.color, x, y));
   const float depth = op.depth.format == PixelFormat::kNone ? 0 : LoadPixel(op.depth, x, y).x;
   bool ignored = false;
   constexpr float kRubbish = 1e12F;  // no light is this bright, and one such place would outweigh all others

@@ -63,6 +63,18 @@ void Visit(BackWeights& back, const Network::TensorVisitor& visit) {
   Visit("controls", back.controls, visit);
 }
 
+void Visit(OnePassWeights& weights, const Network::TensorVisitor& visit) {
+  Visit("first", weights.first, visit);
+  for (int i = 0; i < kCoarseLevels; ++i) {
+    Visit("down." + std::to_string(i), weights.down[i], visit);
+    Visit("up." + std::to_string(i), weights.up[i], visit);
+  }
+  Visit("again", weights.again, visit);
+  Visit("mix", weights.mix, visit);
+  Visit("hidden", weights.hidden, visit);
+  Visit("controls", weights.controls, visit);
+}
+
 }  // namespace
 
 SwinWeights::SwinWeights(const SwinShape& shape)
@@ -109,6 +121,25 @@ BackWeights::BackWeights(TokenKind kind)
       quad(kQuadFeatures, kBackWide),
       hidden(kBackWide, kBackNarrow),
       controls(kBackNarrow, kQuadControls) {}
+
+OnePassWeights::OnePassWeights()
+    : first(kQuadFeatures, kOnePassWidth),
+      again(first),
+      mix(kOnePassWidth, kOnePassWidth, /*has_bias=*/false),
+      hidden(2 * kOnePassWidth, kOnePassWidth),
+      controls(kOnePassWidth, kColorControls) {
+  for (Linear& layer : down) layer = Linear(4 * kOnePassWidth, kOnePassWidth);
+  for (Linear& layer : up) layer = Linear(kOnePassWidth, 4 * kOnePassWidth);
+}
+
+bool OnePassWeights::IsSlim() const {
+  for (const Linear* layer : {&down[0], &mix, &hidden}) {
+    for (size_t i = 0; i < layer->weight.size(); ++i) {
+      if (i % kOnePassWidth >= kSlimWidth && layer->weight[i] != 0) return false;
+    }
+  }
+  return true;
+}
 
 void Network::ForEachTensor(const TensorVisitor& visit) {
   std::visit([&](auto& weights) { Visit(weights, visit); }, kind);

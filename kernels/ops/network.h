@@ -8,6 +8,7 @@
 
 #include "kernels/ops/cnn_ops.h"
 #include "kernels/ops/fp8_block_op.h"
+#include "kernels/ops/one_pass_op.h"
 #include "kernels/ops/swin_op.h"
 #include "kernels/ops/temporal_ops.h"
 
@@ -93,6 +94,26 @@ struct BackWeights {
   Linear hidden, controls;
 };
 
+// With ReLU after each step but the last:
+//
+//   level 0 = first(features)             level i + 1 = down[i](its four children)
+//   level i += its share of up[i](level i + 1), from the top down
+//   mixed = again(features) + mix(level 0)
+//   controls(hidden(level 0, mixed))
+struct OnePassWeights {
+  OnePassWeights();
+
+  // Whether no layer reads more than the first kSlimWidth channels of level 0 and of `mixed`. A back end may
+  // then leave the others out.
+  bool IsSlim() const;
+
+  Linear first;
+  Linear down[kCoarseLevels], up[kCoarseLevels];
+  Linear again;
+  Linear mix;  // no bias
+  Linear hidden, controls;
+};
+
 // Constructors size the tensors; loaders fill them through ForEachTensor.
 struct Network {
   using TensorVisitor =
@@ -100,7 +121,8 @@ struct Network {
 
   void ForEachTensor(const TensorVisitor& visit);
 
-  std::variant<FrontWeights, SwinWeights, BackWeights, Fp8BlockWeights, EmbedWeights, StemWeights, UpWeights>
+  std::variant<FrontWeights, SwinWeights, BackWeights, Fp8BlockWeights, EmbedWeights, StemWeights, UpWeights,
+               OnePassWeights>
       kind;
 };
 

@@ -54,6 +54,7 @@ inline constexpr int kRepeatSide = 8;
 struct Repeats {
   uint32_t hash;  // of its colour
   uint32_t wait;  // repeats to come before its picture is held
+  uint32_t same;  // 1 if its colour is the last frame's
 };
 
 D4R_INLINE Extent RepeatGrid(Extent render) {
@@ -63,7 +64,7 @@ D4R_INLINE Extent RepeatGrid(Extent render) {
 // Finds the squares whose colour is the last frame's. Those do not move, whatever their vectors say.
 struct RepeatOp {
   Image color;
-  DeviceAddress vectors;  // in place
+  DeviceAddress vectors;  // optional, in place
   DeviceAddress repeats;  // Repeats, in place
   Extent render;
   uint32_t first;  // the last frame had no such op, so `repeats` is not read

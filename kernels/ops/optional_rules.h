@@ -1,7 +1,6 @@
 // The ops of optional_ops.h for one place of their grids, the same code on every back end.
 #pragma once
 
-#include "kernels/base/encodings.h"
 #include "kernels/ops/optional_ops.h"
 #include "kernels/ops/temporal_rules.h"
 
@@ -105,12 +104,7 @@ D4R_INLINE Float4 Sharpened(const PresentOp& op, int x, int y) {
 }  // namespace optional_detail
 
 D4R_INLINE void RunPixel(const DecodeOp& op, int x, int y) {
-  const auto decode = [&](float value) {
-    // No encoding has a negative value, though linear colour may.
-    return IsAmount(value) ? Min(ToLinear(op.encoding, value), kLargestHalf) : __builtin_nanf("");
-  };
-  const Float4 pixel = LoadPixel(op.color, x, y);
-  StoreTexel(op.linear, y * op.size.width + x, {decode(pixel.x), decode(pixel.y), decode(pixel.z), pixel.w});
+  StoreTexel(op.linear, y * op.size.width + x, LinearPixel(op.encoding, LoadPixel(op.color, x, y)));
 }
 
 // The smaller planes are done by the places that they have too.
@@ -135,15 +129,14 @@ D4R_INLINE void RunPixel(const ResampleOp& op, int x, int y) {
   }
 }
 
-D4R_INLINE void RunPixel(const ReactiveOp& op, int x, int y) {
+// Stores the mark of a sample that has this motion, and returns its drop.
+D4R_INLINE int MarkSample(const ReactiveOp& op, int x, int y, Motion motion) {
   using namespace optional_detail;
   const Sampling& sampling = op.sampling;
-  const uint32_t index = y * sampling.render.width + x;
   const float given = op.mask.format == PixelFormat::kNone ? 0 : LoadPixel(op.mask, x, y).x;
   int drop = static_cast<int>(Fma(Clamp(given, 0.F, op.limit), kAll, 0.5F));
-  At<uint8_t>(op.marks)[index] = static_cast<uint8_t>(drop);
+  At<uint8_t>(op.marks)[y * sampling.render.width + x] = static_cast<uint8_t>(drop);
   if (op.previous != 0) {
-    const Motion motion = At<const Motion>(op.vectors)[index];
     const auto was = [](int place, float shift, int size, int previous_size, float previous_jitter) {
       const float ratio = static_cast<float>(previous_size) / static_cast<float>(size);
       return static_cast<int>(Floor(Fma(static_cast<float>(place) + 0.5F + shift, ratio, previous_jitter)));
@@ -156,6 +149,18 @@ D4R_INLINE void RunPixel(const ReactiveOp& op, int x, int y) {
     const int fall = Max(LargestAround(op.previous, op.previous_size, was_x, was_y) - drop, 0);
     drop = Min(drop + 2 * fall, kAll);
   }
+  return drop;
+}
+
+// The share of its history that a quad keeps, from the largest drop of its samples.
+D4R_INLINE float KeptShare(int drop) {
+  return static_cast<float>(optional_detail::kAll - drop) * (1.F / optional_detail::kAll);
+}
+
+D4R_INLINE void RunPixel(const ReactiveOp& op, int x, int y) {
+  using namespace optional_detail;
+  const uint32_t index = y * op.sampling.render.width + x;
+  const int drop = MarkSample(op, x, y, At<const Motion>(op.vectors)[index]);
   At<uint8_t>(op.drop)[index] = static_cast<uint8_t>(drop);
   if (op.past == 0 || drop == 0) return;
   // Beside one new sample, this count has the share that is left.
@@ -164,27 +169,24 @@ D4R_INLINE void RunPixel(const ReactiveOp& op, int x, int y) {
   StoreTexel(op.past, index, drop == kAll ? Float4{} : past);
 }
 
-// A smaller weight alone would not do: the network may trust a new sample a hundred times less than the old.
 D4R_INLINE void RunPixel(const ForgetOp& op, int quad_x, int quad_y) {
-  using namespace optional_detail;
   const Sampling& sampling = op.sampling;
-  const int drop = LargestAround(op.drop, sampling.render,
-                                 FindNearestSample(quad_x, sampling.scale_x, sampling.jitter_x).index,
-                                 FindNearestSample(quad_y, sampling.scale_y, sampling.jitter_y).index);
+  const int drop = optional_detail::LargestAround(
+      op.drop, sampling.render, FindNearestSample(quad_x, sampling.scale_x, sampling.jitter_x).index,
+      FindNearestSample(quad_y, sampling.scale_y, sampling.jitter_y).index);
   if (drop == 0) return;
-  const float kept = static_cast<float>(kAll - drop) * (1.F / kAll);
-  const int quads_across = GridOf(op).width;
-  D4R_UNROLL_RULE for (int pixel = 0; pixel < 4; ++pixel) {
-    const int x = 2 * quad_x + pixel % 2;
-    const int y = 2 * quad_y + pixel / 2;
-    Float4 fresh = Interpolate(
-        sampling, x, y, [&](int i, int j) { return LoadTexel(op.samples, j * sampling.render.width + i); });
-    fresh.w = 0;
-    const uint32_t index = y * 2 * quads_across + x;
-    StoreTexel(op.warped.color, index, Mix(fresh, LoadTexel(op.warped.color, index), kept));
-  }
-  const uint32_t index = quad_y * quads_across + quad_x;
-  StoreTexel(op.warped.memory, index, Mix({}, LoadTexel(op.warped.memory, index), kept));
+  const int across = GridOf(op).width;
+  const auto index_of = [&](int p) { return (2 * quad_y + p / 2) * 2 * across + 2 * quad_x + p % 2; };
+  QuadHistory quad = {.memory = LoadTexel(op.warped.memory, quad_y * across + quad_x)};
+  D4R_UNROLL_RULE for (int p = 0; p < 4; ++p) quad.pixels[p] = LoadTexel(op.warped.color, index_of(p));
+  quad = Forget(ReadTaps(op.samples, sampling, quad_x, quad_y), quad, KeptShare(drop));
+  D4R_UNROLL_RULE for (int p = 0; p < 4; ++p) StoreTexel(op.warped.color, index_of(p), quad.pixels[p]);
+  StoreTexel(op.warped.memory, quad_y * across + quad_x, quad.memory);
+}
+
+// Of the square that holds a sample.
+D4R_INLINE const Repeats& RepeatsAt(DeviceAddress repeats, Extent render, int x, int y) {
+  return At<const Repeats>(repeats)[y / kRepeatSide * RepeatGrid(render).width + x / kRepeatSide];
 }
 
 D4R_INLINE void RunPixel(const RepeatOp& op, int square_x, int square_y) {
@@ -208,10 +210,12 @@ D4R_INLINE void RunPixel(const RepeatOp& op, int square_x, int square_y) {
   });
   Repeats& own = At<Repeats>(op.repeats)[square_y * GridOf(op).width + square_x];
   if (op.first != 0 || own.hash != hash) {
-    own = {hash, op.first != 0 ? kWaitAtPause : kWaitAfterChange};
+    own = {hash, op.first != 0 ? kWaitAtPause : kWaitAfterChange, 0};
     return;
   }
   if (own.wait > 0) --own.wait;
+  own.same = 1;
+  if (op.vectors == 0) return;
   each_sample([&](int x, int y) { At<Motion>(op.vectors)[y * op.render.width + x] = {0, 0}; });
 }
 
@@ -222,11 +226,10 @@ D4R_INLINE void RunPixel(const HoldOp& op, int quad_x, int quad_y) {
   for (int tap = 0; tap < 9; ++tap) {
     const int x = Clamp(center_x + tap % 3 - 1, 0, sampling.render.width - 1);
     const int y = Clamp(center_y + tap / 3 - 1, 0, sampling.render.height - 1);
-    const int square = y / kRepeatSide * RepeatGrid(sampling.render).width + x / kRepeatSide;
     const int index = y * sampling.render.width + x;
     // RR may have given a mirror the motion of its reflection.
     const Motion motion = At<const Motion>(op.vectors)[index];
-    if (At<const Repeats>(op.repeats)[square].wait != 0 || motion.x != 0 || motion.y != 0) return;
+    if (RepeatsAt(op.repeats, sampling.render, x, y).wait != 0 || motion.x != 0 || motion.y != 0) return;
     if (op.drop != 0 && At<const uint8_t>(op.drop)[index] != 0) return;
   }
   D4R_UNROLL_RULE for (int pixel = 0; pixel < 4; ++pixel) {

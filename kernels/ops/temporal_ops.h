@@ -54,6 +54,7 @@ struct ExposureOp {
   uint32_t reset;
   Image depth = {};  // optional
   uint32_t depth_inverted = 0;
+  Encoding encoding = Encoding::kNone;  // of `color`
 };
 
 // Turns the game's images, in any format and convention, into two clean planes at render size.

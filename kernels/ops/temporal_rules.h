@@ -1,14 +1,16 @@
 // How scalar code reads and writes the planes of the temporal stages, the same on every back end.
 #pragma once
 
+#include "kernels/base/encodings.h"
+#include "kernels/ops/one_pass_op.h"
 #include "kernels/ops/pixel_formats.h"
 #include "kernels/ops/plain_math.h"
-#include "kernels/ops/temporal_ops.h"
 
 namespace d4r {
 
 static_assert(sizeof(QuadFeatures) == kQuadFeatures * sizeof(float));
 static_assert(sizeof(QuadControls) == kQuadControls * sizeof(float));
+static_assert(sizeof(ColorControls) == kColorControls * sizeof(float));
 
 template <int kCount>
 using HalfWords = pixel_detail::Words<uint16_t, kCount>;
@@ -85,6 +87,29 @@ D4R_INLINE void RaisePeak(DeviceAddress state, float peak) {
                                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
   }
 #endif
+}
+
+// Of all threads that call it in one frame, the first counts the frame.
+D4R_INLINE void CountRepair(DeviceAddress state, DeviceAddress repaired_frames) {
+  uint32_t* repaired = &At<FrameState>(state)->repaired;
+#if defined(__CUDA_ARCH__)
+  const uint32_t before = atomicExch(repaired, kRepairCounted);
+#else
+  const uint32_t before = __atomic_exchange_n(repaired, kRepairCounted, __ATOMIC_RELAXED);
+#endif
+  if (before == kRepairCounted) return;
+  auto* count = At<volatile uint32_t>(repaired_frames);
+  *count = *count + 1;
+}
+
+// Takes a transfer function off. Bad values stay bad, for Ingest to repair and count.
+D4R_INLINE Float4 LinearPixel(Encoding encoding, Float4 pixel) {
+  if (encoding == Encoding::kNone) return pixel;
+  const auto decode = [&](float value) {
+    // No encoding has a negative value, though linear colour may.
+    return IsAmount(value) ? Min(ToLinear(encoding, value), kLargestHalf) : __builtin_nanf("");
+  };
+  return {decode(pixel.x), decode(pixel.y), decode(pixel.z), pixel.w};
 }
 
 D4R_INLINE RawPixel MakeRawPixel(Float4 color, Float4 depth, Float4 motion) {

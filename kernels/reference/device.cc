@@ -46,6 +46,7 @@ class Executor final : public HostExecutor {
   static void RunKind(const UpOp& op) { reference::Run(op, Unpack<UpWeights>(op.weights)); }
   static void RunKind(const SwinOp& op) { reference::Run(op, Unpack<SwinWeights>(op.weights)); }
   static void RunKind(const BackOp& op) { reference::Run(op, Unpack<BackWeights>(op.weights)); }
+  static void RunKind(const OnePassOp& op) { reference::Run(op, Unpack<OnePassWeights>(op.weights)); }
 
   std::mutex mutex_;
   std::deque<Network> networks_;

@@ -40,6 +40,7 @@ void Run(const Fp8BlockOp& op, const Fp8BlockWeights& weights);
 void Run(const EmbedOp& op, const EmbedWeights& weights);
 void Run(const StemOp& op, const StemWeights& weights);
 void Run(const UpOp& op, const UpWeights& weights);
+void Run(const OnePassOp& op, const OnePassWeights& weights);
 
 // One token through one layer of an FP8 block: result = residual + layer(input).
 struct Product {

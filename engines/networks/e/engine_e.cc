@@ -36,10 +36,10 @@ std::vector<std::byte> PackLayer(const Layer& layer, const Linear& values) {
   return packed;
 }
 
-class ViewE final : public NetworkView {
+class ViewE final : public StagedView {
  public:
   ViewE(const PackedWeights& weights, std::shared_ptr<TemporalStages> temporal)
-      : NetworkView(weights, std::move(temporal)) {
+      : StagedView(weights, std::move(temporal)) {
     NameStages();
     const Extent tokens = temporal_->token_grid();
     Resize(tokens);
@@ -56,7 +56,7 @@ class ViewE final : public NetworkView {
   }
 
   absl::Status Allocate(Device& device, const TileSource* tiles) override {
-    D4R_TRY(NetworkView::Allocate(device, tiles));
+    D4R_TRY(StagedView::Allocate(device, tiles));
     for (size_t i = 0; i < kLayers.size(); ++i) {
       tiles_[i] = tiles != nullptr ? tiles->Choose(MakeProduct(i)) : DefaultTile(MakeProduct(i));
     }
@@ -68,7 +68,7 @@ class ViewE final : public NetworkView {
     D4R_TRY(Validate(temporal_->view(), frame));
     Resize(temporal_->SamplingOf(frame).tokens);
     StageRunner runner(stream, stage_ends);
-    temporal_->RunInputs(runner, "E", frame);
+    temporal_->RunInputs(runner, "E", frame, inputs_);
     temporal_->RunFront(runner, frame, front_weights(), levels_[0].narrow, TokenKind::kNarrow);
     RunBody(runner);
     temporal_->RunBack(runner, frame, back_weights(), levels_[0].skip, TokenKind::kHalves);

@@ -34,10 +34,10 @@ constexpr std::array<Block, 11> kBlocks = {{
     {"dec0", 0, 0, {32, 2, kPosition, 0, 0}},
 }};
 
-class ViewK final : public NetworkView {
+class ViewK final : public StagedView {
  public:
   ViewK(const PackedWeights& weights, std::shared_ptr<TemporalStages> temporal)
-      : NetworkView(weights, std::move(temporal)) {
+      : StagedView(weights, std::move(temporal)) {
     stage_names_.emplace_back("front");
     for (const Block& block : kBlocks) stage_names_.emplace_back(block.name);
     stage_names_.emplace_back("back");
@@ -54,7 +54,7 @@ class ViewK final : public NetworkView {
     D4R_TRY(Validate(temporal_->view(), frame));
     Resize(temporal_->SamplingOf(frame).tokens);
     StageRunner runner(stream, stage_ends);
-    temporal_->RunInputs(runner, "K", frame);
+    temporal_->RunInputs(runner, "K", frame, inputs_);
     temporal_->RunFront(runner, frame, front_weights(), levels_[0].tokens, TokenKind::kHalves);
     for (size_t i = 0; i < kBlocks.size(); ++i) {
       const Block& block = kBlocks[i];

@@ -32,10 +32,10 @@ constexpr std::array<Block, 10> kBlocks = {{
     {"dec1", 0, 0, {64, 2, Windows::kSmall, 0, 0}},
 }};
 
-class ViewM final : public NetworkView {
+class ViewM final : public StagedView {
  public:
   ViewM(const PackedWeights& weights, std::shared_ptr<TemporalStages> temporal)
-      : NetworkView(weights, std::move(temporal)) {
+      : StagedView(weights, std::move(temporal)) {
     stage_names_.emplace_back("front");
     for (const Block& block : kBlocks) stage_names_.emplace_back(block.name);
     stage_names_.emplace_back("back");
@@ -51,7 +51,7 @@ class ViewM final : public NetworkView {
     D4R_TRY(Validate(temporal_->view(), frame));
     Resize(temporal_->SamplingOf(frame).tokens);
     StageRunner runner(stream, stage_ends);
-    temporal_->RunInputs(runner, "M", frame);
+    temporal_->RunInputs(runner, "M", frame, inputs_);
     temporal_->RunFront(runner, frame, front_weights(), levels_[0].tokens, kTokens);
     for (size_t i = 0; i < kBlocks.size(); ++i) {
       const Block& block = kBlocks[i];

@@ -38,10 +38,10 @@ constexpr std::array<Block, 11> kBlocks = {{
     {"dec0", 0, 0, {32, 2, Windows::kBordered, 0, 0, 1}},
 }};
 
-class ViewRr final : public NetworkView {
+class ViewRr final : public StagedView {
  public:
   ViewRr(const PackedWeights& weights, std::shared_ptr<TemporalStages> temporal)
-      : NetworkView(weights, std::move(temporal)) {
+      : StagedView(weights, std::move(temporal)) {
     NameStages();
     ReservePlanes();
   }
@@ -55,12 +55,11 @@ class ViewRr final : public NetworkView {
     Resize(frame.render);
 
     StageRunner runner(stream, stage_ends);
-    temporal_->RunInputs(runner, "RR", frame);
+    temporal_->RunInputs(runner, "RR", frame, inputs_);
     RunGuides(runner, frame, previous);
     temporal_->RunFront(runner, frame, 0, 0, kTokens, past_);
-    runner.Run(EmbedOp{front_weights(), temporal_->samples(), temporal_->vectors(), material_,
-                       levels_[0].planes, past_, temporal_->warped(), outer_tokens_,
-                       temporal_->SamplingOf(frame)});
+    runner.Run(EmbedOp{front_weights(), inputs_.samples, inputs_.vectors, material_, levels_[0].planes, past_,
+                       temporal_->warped(), outer_tokens_, temporal_->SamplingOf(frame)});
     RunBody(runner);
     RunPyramid(runner);
     temporal_->RunBack(runner, frame, back_weights(), outer_tokens_, kTokens);
@@ -173,7 +172,7 @@ class ViewRr final : public NetworkView {
     for (int i = kLevels - 1; i >= 0; --i) {
       const Level& level = levels_[i];
       runner.Run(FilterOp{level.controls, level.planes, coarser, level.filtered, i == 0 ? material_ : 0,
-                          i == 0 ? temporal_->samples() : 0});
+                          i == 0 ? inputs_.samples : 0});
       coarser = {level.filtered, level.planes.surface, level.planes.size};
     }
   }

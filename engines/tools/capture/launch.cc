@@ -150,6 +150,7 @@ std::optional<Network> BlankWeightsOf(const Op& op) {
   if (const auto* block = std::get_if<SwinOp>(&op.kind)) return Network{SwinWeights(block->shape)};
   if (const auto* back = std::get_if<BackOp>(&op.kind)) return Network{BackWeights(back->kind)};
   if (std::holds_alternative<EmbedOp>(op.kind)) return Network{EmbedWeights()};
+  if (std::holds_alternative<OnePassOp>(op.kind)) return Network{OnePassWeights()};
   if (std::holds_alternative<StemOp>(op.kind)) return Network{StemWeights()};
   if (const auto* up = std::get_if<UpOp>(&op.kind)) return Network{UpWeights(up->shape)};
   const auto* front = std::get_if<FrontOp>(&op.kind);

@@ -210,6 +210,31 @@ class Lister {
     Plane("repaired_frames", op.repaired_frames, {1, 1}, 1, kWord, kInOut);
   }
 
+  void List(const OnePassOp& op) {
+    Check(op.sampling);
+    if (!bad_field.empty()) return;
+    const Sampling& sampling = op.sampling;
+    State(op.state, kInOut);
+    Plane("repaired_frames", op.repaired_frames, {1, 1}, 1, kWord, kInOut);
+    Picture("color", op.color, sampling.render);
+    Picture("depth", op.depth, sampling.render);
+    Picture("motion", op.motion, op.motion_size);
+    if (op.output.format != PixelFormat::kNone) Picture("output", op.output, sampling.output, kOut);
+    Texels("previous.color", op.previous.color, HistorySize(sampling.output), InUnless(op.reset));
+    Texels("previous.memory", op.previous.memory, QuadGrid(sampling), InUnless(op.reset));
+    History(op.history, sampling, kOut);
+    if (op.alpha != 0) {
+      Plane("previous_alpha", op.previous_alpha, sampling.output, 1, kHalf, InUnless(op.reset));
+      Plane("alpha", op.alpha, sampling.output, 1, kHalf, kOut);
+    }
+    if (op.repeats != 0) Plane("repeats", op.repeats, RepeatGrid(sampling.render), 3, kWord, kIn);
+    if (op.marks == 0) return;
+    Require(op.limit >= 0 && op.limit <= 1, "limit");
+    OptionalPicture("mask", op.mask, sampling.render);
+    if (op.previous_marks != 0) Plane("previous_marks", op.previous_marks, op.previous_size, 1, kByte, kIn);
+    Plane("marks", op.marks, sampling.render, 1, kByte, kOut);
+  }
+
   void List(const DecodeOp& op) {
     Picture("color", op.color, op.size);
     Texels("linear", op.linear, op.size, kOut);
@@ -249,15 +274,15 @@ class Lister {
   void List(const RepeatOp& op) {
     if (!IsSize(op.render)) return Require(false, "render");
     Picture("color", op.color, op.render);
-    Vectors(op.vectors, op.render, kInOut);
-    Plane("repeats", op.repeats, RepeatGrid(op.render), 2, kWord, {op.first == 0, true});
+    if (op.vectors != 0) Vectors(op.vectors, op.render, kInOut);
+    Plane("repeats", op.repeats, RepeatGrid(op.render), 3, kWord, {op.first == 0, true});
   }
 
   void List(const HoldOp& op) {
     Check(op.sampling);
     if (!bad_field.empty()) return;
     const Sampling& sampling = op.sampling;
-    Plane("repeats", op.repeats, RepeatGrid(sampling.render), 2, kWord, kIn);
+    Plane("repeats", op.repeats, RepeatGrid(sampling.render), 3, kWord, kIn);
     Vectors(op.vectors, sampling.render, kIn);
     if (op.drop != 0) Plane("drop", op.drop, sampling.render, 1, kByte, kIn);
     Texels("warped", op.warped, HistorySize(sampling.output), kIn);

@@ -64,6 +64,8 @@ class Executor final : public HostExecutor {
   absl::Status Check(const Op& op) override {
     if (const auto* block = std::get_if<SwinOp>(&op.kind)) return CheckShape(block->shape);
     if (const auto* block = std::get_if<Fp8BlockOp>(&op.kind)) return CheckShape(block->shape);
+    if (std::holds_alternative<OnePassOp>(op.kind))
+      return absl::UnimplementedError("the cpu back end cannot run Q yet");
     if (const auto* up = std::get_if<UpOp>(&op.kind)) return CheckShape(up->shape);
     return absl::OkStatus();
   }
@@ -148,6 +150,8 @@ class Executor final : public HostExecutor {
     if (uint32_t none = 0; found)
       std::atomic_ref(*At<uint32_t>(op.found)).compare_exchange_strong(none, op.mark);
   }
+
+  static void RunKind(const OnePassOp& /*op*/) {}
 
   void RunKind(const BackOp& op) {
     RunTasks(kernels_.back_batch, op, Batches(op.sampling.tokens));

@@ -119,6 +119,8 @@ void Append(const BackWeights& back, Packed& packed) {
   AppendLayer(back.controls, packed);
 }
 
+void Append(const OnePassWeights& weights, Packed& packed) { AppendLayer(weights.first, packed); }
+
 }  // namespace
 
 std::vector<float> PackWeights(const Network& network) {

@@ -10,6 +10,12 @@ struct QuadControls {
   Real remember[3];
 };
 
+// Engine Q's. The detail of `quad` is green's alone.
+struct ColorControls {
+  QuadControls quad;
+  Real red_detail[4], blue_detail[4];
+};
+
 struct WeightedColor {
   Real color[3];  // encoded
   Real weight;
@@ -46,8 +52,9 @@ D4R_RULE QuadColors FilterSamples(D4R_IN(Taps) taps, D4R_IN(QuadControls) contro
 }
 
 // The picture, with the weight of the samples that each pixel has gathered so far.
-D4R_RULE QuadColors ResolveQuad(D4R_IN(Neighborhood) near, D4R_IN(QuadHistory) warped,
-                                D4R_IN(QuadControls) control) {
+D4R_RULE QuadColors ResolveColors(D4R_IN(Neighborhood) near, D4R_IN(QuadHistory) warped,
+                                  D4R_IN(ColorControls) controls) {
+  const QuadControls control = controls.quad;
   const QuadColors sums = FilterSamples(near.taps, control);
   const Real trust = Exp2(control.trust);
   const Real boxing = Sigmoid2(4.F * control.boxing - 2.F);
@@ -67,11 +74,40 @@ D4R_RULE QuadColors ResolveQuad(D4R_IN(Neighborhood) near, D4R_IN(QuadHistory) w
     D4R_UNROLL_RULE for (int c = 0; c < 3; ++c) {
       const Real blend = sums.pixels[p].color[c] * new_share + Channel(old, c) * old_share;
       const Real contrast = Min(Channel(range, c), Abs(blend) + 0.125F);
+      const Real detail = c == 0   ? controls.red_detail[p]
+                          : c == 1 ? control.detail[p]
+                                   : controls.blue_detail[p];
       result.pixels[p].color[c] =
-          Clamp(blend + 0.25F * control.detail[p] * contrast, Channel(least, c), kLargestEncoded);
+          Clamp(blend + 0.25F * detail * contrast, Channel(least, c), kLargestEncoded);
     }
     result.pixels[p].weight = Min(fresh + kept, kLargestHistoryWeight);
   }
+  return result;
+}
+
+D4R_RULE QuadColors ResolveQuad(D4R_IN(Neighborhood) near, D4R_IN(QuadHistory) warped,
+                                D4R_IN(QuadControls) control) {
+  ColorControls alike;
+  alike.quad = control;
+  D4R_UNROLL_RULE for (int p = 0; p < 4; ++p) {
+    alike.red_detail[p] = control.detail[p];
+    alike.blue_detail[p] = control.detail[p];
+  }
+  return ResolveColors(near, warped, alike);
+}
+
+// Replaces all but the share `kept` of the history with this frame's samples. A smaller weight alone would
+// not do: the network may trust a new sample a hundred times less than the old.
+D4R_RULE QuadHistory Forget(D4R_IN(Taps) taps, D4R_IN(QuadHistory) warped, Real kept) {
+  Real channels[3][9];
+  D4R_UNROLL_RULE for (int i = 0; i < 27; ++i) channels[i / 9][i % 9] = Channel(taps.at[i % 9], i / 9);
+  QuadHistory result;
+  D4R_UNROLL_RULE for (int p = 0; p < 4; ++p) {
+    const Texel fresh = MakeTexel(Bilinear(channels[0], taps, p), Bilinear(channels[1], taps, p),
+                                  Bilinear(channels[2], taps, p), 0.F);
+    result.pixels[p] = AddScaled(AddScaled(Fill(0.F), fresh, 1.F - kept), warped.pixels[p], kept);
+  }
+  result.memory = AddScaled(Fill(0.F), warped.memory, kept);
   return result;
 }
 
