@@ -129,13 +129,16 @@ D4R_INLINE void RunPixel(const ResampleOp& op, int x, int y) {
   }
 }
 
-// Stores the mark of a sample that has this motion, and returns its drop.
-D4R_INLINE int MarkSample(const ReactiveOp& op, int x, int y, Motion motion) {
+D4R_INLINE int MarkOf(const ReactiveOp& op, int x, int y) {
+  const float given = op.mask.format == PixelFormat::kNone ? 0 : LoadPixel(op.mask, x, y).x;
+  return static_cast<int>(Fma(Clamp(given, 0.F, op.limit), optional_detail::kAll, 0.5F));
+}
+
+// Of a sample that has this mark and this motion.
+D4R_INLINE int DropOf(const ReactiveOp& op, int x, int y, int mark, Motion motion) {
   using namespace optional_detail;
   const Sampling& sampling = op.sampling;
-  const float given = op.mask.format == PixelFormat::kNone ? 0 : LoadPixel(op.mask, x, y).x;
-  int drop = static_cast<int>(Fma(Clamp(given, 0.F, op.limit), kAll, 0.5F));
-  At<uint8_t>(op.marks)[y * sampling.render.width + x] = static_cast<uint8_t>(drop);
+  int drop = mark;
   if (op.previous != 0) {
     const auto was = [](int place, float shift, int size, int previous_size, float previous_jitter) {
       const float ratio = static_cast<float>(previous_size) / static_cast<float>(size);
@@ -150,6 +153,13 @@ D4R_INLINE int MarkSample(const ReactiveOp& op, int x, int y, Motion motion) {
     drop = Min(drop + 2 * fall, kAll);
   }
   return drop;
+}
+
+// Stores the mark of a sample that has this motion, and returns its drop.
+D4R_INLINE int MarkSample(const ReactiveOp& op, int x, int y, Motion motion) {
+  const int mark = MarkOf(op, x, y);
+  At<uint8_t>(op.marks)[y * op.sampling.render.width + x] = static_cast<uint8_t>(mark);
+  return DropOf(op, x, y, mark, motion);
 }
 
 // The share of its history that a quad keeps, from the largest drop of its samples.
