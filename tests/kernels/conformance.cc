@@ -39,6 +39,23 @@ void ExpectNear(const std::string& name, const std::vector<float>& got, const st
                        << " tolerances off";
 }
 
+template <typename... Kinds>
+bool IsOneOf(const Op& op) {
+  return (std::holds_alternative<Kinds>(op.kind) || ...);
+}
+
+// The Vulkan back end has what a frame of Q and its overlays run, and no more.
+bool IsOfQ(const Op& op) {
+  if (const auto* repeat = std::get_if<RepeatOp>(&op.kind)) return repeat->vectors == 0;
+  return IsOneOf<ExposureOp, OnePassOp, PresentOp, ResampleOp, ScaleOp, LabelOp>(op);
+}
+
+// GTEST_SKIP alone would leave only the function that it is in.
+[[noreturn]] void EndAsSkipped(const char* why) {
+  [&] { GTEST_SKIP() << why; }();
+  throw testing::AssertionException({testing::TestPartResult::kSkip, __FILE__, __LINE__, why});
+}
+
 }  // namespace
 
 Network ConformanceTest::RandomNetwork(Network network) {
@@ -73,6 +90,8 @@ ConformanceTest::Buffers ConformanceTest::RunOn(Device& device, const std::funct
     buffers[name] = Check(Upload(device, *stream, guarded));
     addresses[name] = buffers[name]->address() + kGuardBytes;
   }
+  if (device.info().backend == "vulkan" && !IsOfQ(make_op(addresses)))
+    EndAsSkipped("this back end runs only the ops of Q");
   const auto weights = network != nullptr ? Check(device.PackWeights(*network)) : nullptr;
   if (weights != nullptr) addresses["weights"] = weights->address();
   Check(stream->Run(make_op(addresses)));
@@ -130,10 +149,11 @@ void ConformanceTest::ExpectTokensNear(const std::string& name, int channels, bo
       << name << ", token " << worst - errors.begin();
 }
 
-void ConformanceTest::ExpectImageNear(const std::string& name, const HostImage& layout, Tolerance tolerance) {
+void ConformanceTest::ExpectImageNear(const std::string& name, const HostImage& layout, Tolerance tolerance,
+                                      int offset) {
   const auto channels = [&](const Buffers& buffers) {
     HostImage image = layout;
-    image.bytes = buffers.at(name);
+    image.bytes.assign(buffers.at(name).begin() + offset, buffers.at(name).end());
     std::vector<float> values;
     for (const Float4& pixel : image.Pixels())
       values.insert(values.end(), {pixel.x, pixel.y, pixel.z, pixel.w});
@@ -141,8 +161,8 @@ void ConformanceTest::ExpectImageNear(const std::string& name, const HostImage& 
   };
   ExpectNear(name, channels(on_device_), channels(on_reference_), tolerance);
   const size_t row_bytes = static_cast<size_t>(layout.size.width) * BytesPerPixel(layout.format);
-  for (size_t i = 0; i < layout.bytes.size(); ++i) {
-    if (i % layout.pitch < row_bytes) continue;
+  for (int i = 0; i < std::ssize(before_.at(name)); ++i) {
+    if (i >= offset && (i - offset) % layout.pitch < row_bytes) continue;
     ASSERT_EQ(on_device_.at(name)[i], before_.at(name)[i]) << "padding byte " << i << " of " << name;
   }
 }

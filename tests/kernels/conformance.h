@@ -46,13 +46,15 @@ class ConformanceTest : public DeviceTest {
   // NaN, so that an element which the op does not write fails the comparison.
   void Poison(const std::string& name, size_t bytes) { Set(name, std::vector<uint8_t>(bytes, 0xff)); }
 
-  // `network`, if any, is at the address named "weights".
+  // `network`, if any, is at the address named "weights". If the device lacks the op, the test ends as
+  // skipped.
   void RunOnBoth(const std::function<Op(Addresses&)>& make_op, const Network* network = nullptr);
 
   void ExpectHalvesNear(const std::string& name, Tolerance tolerance);
   void ExpectFloatsNear(const std::string& name, Tolerance tolerance);
   void ExpectTokensNear(const std::string& name, int channels, bool fp8, TokenTolerance tolerance);
-  void ExpectImageNear(const std::string& name, const HostImage& layout, Tolerance tolerance);
+  // The image starts `offset` bytes into its buffer.
+  void ExpectImageNear(const std::string& name, const HostImage& layout, Tolerance tolerance, int offset = 0);
   void ExpectSameBytes(const std::string& name);
 
   template <typename T>
@@ -63,6 +65,9 @@ class ConformanceTest : public DeviceTest {
   T OnReference(const std::string& name) {
     return *reinterpret_cast<const T*>(on_reference_.at(name).data());
   }
+  const std::vector<uint8_t>& BytesOnDevice(const std::string& name) { return on_device_.at(name); }
+  // A test may change what is expected.
+  std::vector<uint8_t>& BytesOnReference(const std::string& name) { return on_reference_.at(name); }
 
  private:
   using Buffers = std::map<std::string, std::vector<uint8_t>>;
