@@ -1,4 +1,13 @@
 // The backing driver, NVIDIA's or ZLUDA, and the calls that the bridge makes on its own account.
+//
+// The driver is the first of: the file that D4R_CUDA_DRIVER or D4R_ZLUDA_LIBCUDA names; libcuda.so.1 or
+// libcuda.so in D4R_ZLUDA_DIR; the next libcuda.so.1 in the process, on LD_LIBRARY_PATH, in the system's
+// folders or in the loader's cache. With none, calls give CUDA_ERROR_NO_DEVICE, and cuGetErrorString says
+// why. A function that it lacks gives CUDA_ERROR_NOT_SUPPORTED. Old names such as cuMemAlloc take the layouts
+// of their _v2.
+//
+// Over ZLUDA, contexts and compiling PTX are ZLUDA's. HIP does the shim's shareable memory, copies, events
+// and stream waits, loads and launches each .hsaco, and fills ZLUDA's gaps (over_hip.c).
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,7 @@
 // Reads the PTX in fatbins, for the bridge and for `d4rctl manifest`. Nothing in one is trusted.
+//
+// They may be plain, or packed with LZ4 or zstd. One PTX module may have 256 MiB unpacked, and all of a
+// fatbin or a DLL 2 GiB. `d4rctl manifest` takes a DLL of up to 2 GiB and 250,000 kernels.
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-// A native kernel that runs in place of a program's own, with its prep and post kernels (docs/bridge.md).
+// A native kernel that runs in place of a program's own, with its prep and post kernels (docs/modules.md).
 #pragma once
 
 #include "client/cuda_bridge/launch.h"

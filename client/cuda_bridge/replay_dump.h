@@ -1,4 +1,4 @@
-// Saves what a launch is about to read, in upstream's format (docs/bridge.md).
+// Saves what a launch is about to read, in upstream's format (docs/modules.md).
 #pragma once
 
 #include "client/cuda_bridge/launch.h"

@@ -1,4 +1,4 @@
-// What the environment asks of the bridge (docs/bridge.md), and the bridge's log.
+// What the environment asks of the bridge (docs/modules.md), and the bridge's log.
 #pragma once
 
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 // The shim: hands frames in CUDA memory to d4rd, in the order of a CUDA stream. It is part of the bridge,
 // lib/d4r/libcuda.so.1; link to that file, or open it by its path. It also works in a process that has loaded
-// the backing driver itself. docs/bridge.md has an example.
+// the backing driver itself. docs/integrating.md has an example.
 //
 //   d4r_cuda_create      for each stream of frames
 //   d4r_cuda_evaluate    for each frame

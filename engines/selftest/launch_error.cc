@@ -9,7 +9,7 @@
 namespace d4r::selftest {
 namespace {
 
-// Each is several times what the GPU kernels' own rounding gives; docs/daemon.md has the figures.
+// Each is several times what the GPU kernels' own rounding gives; docs/performance.md has the figures.
 constexpr LaunchError kHalves = {0.005, 0.05};
 // The warp filters in halves, and magnifies the change of depth eightfold.
 constexpr LaunchError kWarped = {0.015, 0.05};

@@ -6,7 +6,7 @@
 namespace d4r {
 
 struct Obstacle {
-  // As docs/d4rctl.md lists them for doctor, which has the remedy of each. Released: scripts match it.
+  // As `d4rctl doctor --help` lists them; doctor has the remedy of each. Released: scripts match it.
   std::string code;
   std::string message;
   std::string subject;  // what the remedy needs beside the code: the group, for kfd_not_permitted

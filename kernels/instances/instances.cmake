@@ -1,6 +1,23 @@
-# Reads configs/DIRECTION/SET/TYPE.conf, as docs/instances.md describes them. Sets D4R_INSTANCE_KERNELS, for
+# Reads configs/DIRECTION/SET/TYPE.conf, or the folder D4R_INSTANCE_CONFIGS. Sets D4R_INSTANCE_KERNELS, for
 # each NAME in it D4R_INSTANCE_DEFINES_<NAME>, D4R_HOPPER_ONLY_KERNELS, D4R_TESTS_SET_KERNELS and
 # D4R_INSTANCE_TABLE, the lines of C++. `cmake -P` runs it alone, to check configs.
+#
+#   DIRECTION  forward, backward_data, backward_weight or gemm
+#   SET        tests: in every build, whatever the filter. profiler: added by D4R_INSTANCES=profiler
+#   TYPE       f16, bf16 or f32; for forward and gemm also fp8
+#
+# A line is Conv<ROWS, COLUMNS, GROUPS, STAGES, FORM> or Gemm<...>, and "#" starts a comment.
+# D4R_INSTANCE_FILTER is a regular expression, tried on DIRECTION/TYPE/LINE without spaces.
+#
+#   ROWS, COLUMNS  a block's tile: 64 or 128 rows for each group; 32, 64, 128, 192 or 256 columns
+#   GROUPS         groups of four waves in a block: 1, 2 or 4
+#   STAGES         steps of the sum in shared memory, where copies are asynchronous: 2 or more
+#   FORM           the problems that it takes: Default or Filter1x1Stride1Pad0; MK_KN, MK_NK, KM_KN or KM_NK;
+#                  or Scalar, which takes any, slowly. The others need addresses, channel counts and strides
+#                  that are multiples of 16 bytes
+#
+# A line that needs more registers than RDNA has is built for sm_90a alone: over 64 sums a thread, over 128
+# rows plus columns a group, 4 groups, or over 32 sums in a backward Default.
 cmake_policy(VERSION 3.25)
 set(D4R_INSTANCES tests CACHE STRING "tests: the instances that engines and tests need. profiler: all")
 set(D4R_INSTANCE_FILTER "" CACHE STRING "Of the profiler set, only those whose DIRECTION/TYPE/LINE matches this")

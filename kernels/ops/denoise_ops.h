@@ -1,5 +1,5 @@
 // Engine RR's stages around its body. They turn noisy samples into clean ones, which the back stage upscales.
-// docs/engine-rr.md gives the ideas; guide_rule.h, pixel_features.h and pyramid_rules.h are the mathematics.
+// docs/engines.md gives the ideas; guide_rule.h, pixel_features.h and pyramid_rules.h are the mathematics.
 //
 // Words: *light* is encoded colour over the root of the albedo, which takes texture out of it. Its *count* is
 // how many samples it is worth. Planes have four halves a pixel, row by row, without padding.

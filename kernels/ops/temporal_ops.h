@@ -1,4 +1,4 @@
-// The stages around a network body. Each struct is also its kernel's argument block. docs/engine-k.md gives
+// The stages around a network body. Each struct is also its kernel's argument block. docs/engines.md gives
 // the mathematics and math/ states it.
 //
 // Words: a *token* is 4x4 output pixels and a *quad* 2x2. Colour is *encoded* as sqrt(|colour| * gain),

@@ -1,4 +1,8 @@
-// A plain CUDA program on the bridge and its shim. It prints one JSON object; docs/bridge.md has the fields.
+// A plain CUDA program on the bridge and its shim. It prints one JSON object:
+//
+//   forward                 added_ns: what the bridge adds to cuCtxGetCurrent
+//   pointers or arrays W H  round_trip_ms from the evaluate to the stream's end, and the picture's checksum
+//   survive W H SECONDS     frames_without_picture, returns_to_neural and worst_ms, while you restart d4rd
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>

@@ -1,4 +1,10 @@
 // A context's view and its frames, in any graphics interface.
+//
+// Colour, motion and output are required, and depth with motion at the render size; otherwise depth is not
+// read. Exposure is measured with the automatic flag, else the texture's with its flag, else exposureScale,
+// and the multiplier applies to each. The responsive mask drops history up to the mask's largest value, 0.8
+// at first. Jitter is limited to one pixel. Inputs are in NON_PIXEL_SHADER_RESOURCE or
+// SHADER_READ_ONLY_OPTIMAL, and the output in UNORDERED_ACCESS or GENERAL.
 #pragma once
 
 #include "client/adapters/xess/contexts.h"

@@ -85,7 +85,7 @@ constexpr Meaning kMeanings[] = {
     {D4R_EVENT_OFF, Level::kWarning, "launch_engine_off", kPlainly,
      "run `d4rctl engine use auto`, and take `--engine off` out of the launch option"},
     {D4R_EVENT_PLAIN, Level::kWarning, "launch_plain", kPlainly,
-     "docs/layer.md lists the causes; attach `d4rctl report` to a bug"},
+     "docs/adapters.md lists the causes; attach `d4rctl report` to a bug"},
     {D4R_EVENT_HOST_COPY, Level::kWarning, "launch_host_copy", "frames were copied through the host: ",
      "that works, but slowly; run the game and d4rd on one GPU, with VramInterop on"},
 };

@@ -1,5 +1,10 @@
 // nvcuda.dll for Wine: hands each call of a Windows program to the bridge, libcuda.so.1, in Linux's
 // convention.
+//
+// Stream callbacks and host functions, up to 256 different ones, run in turn on one thread of the DLL, since
+// Wine does not know the driver's. cuGetExportTable gives the private tables of tables.c, and refuses and
+// logs any other. cuDeviceGetLuid gives zero, which matches no adapter, unless the driver has one. The group
+// `linux:` of entry_points.txt, such as graphs' host nodes and IPC handles, is not exported.
 #include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>

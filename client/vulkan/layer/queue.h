@@ -1,6 +1,16 @@
 // A cut makes its queue wait for the GPU and the daemon. So that the game's thread need not, a thread of the
 // layer takes over that queue's work, in order, until it has caught up. Work for other queues waits only if
 // it must.
+//
+// Just before the first part is due, by the last frame's time, the thread polls for it, and a device's only
+// view hands the daemon its frame in advance. It then polls for the picture, for up to 3 ms. A game sees
+// this:
+//
+//   - Another queue's work waits only if it shares a semaphore, a fence or a swapchain with waiting work.
+//   - Waiting for a fence, a semaphore, a present or an image counts the waiting work as submitted.
+//   - If a present that had to wait finds its swapchain out of date, the next present says so.
+//   - If the driver fails a submit that had to wait, the device is lost.
+//   - A submit with a struct that the layer does not know cannot be copied, so the game's thread waits.
 #pragma once
 
 #include "client/vulkan/layer/device.h"

@@ -1,4 +1,9 @@
 // The launches that the gate tries a module on.
+//
+// By default they come from scenes whose sizes divide into no window: two frames each of a moving scene with
+// alpha, from 59x35 to 110x66, and of that scene 4096 times darker and brighter at a fixed exposure. One
+// large frame, too large for the reference, makes blocks loop over their work: 1920x1080 to 3840x2160 on a
+// GPU, and 240x135 to 480x270 on the CPU.
 #pragma once
 
 #include <filesystem>

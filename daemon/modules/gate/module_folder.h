@@ -1,5 +1,16 @@
 // Step 1 of the gate: reads a module's folder, and sees that its description, hashes, target and ABI fit,
 // and that it is built from the sources beside it. None of its code runs.
+//
+// A module has at most 64 files, of 64 MiB each and 256 MiB in all. Its build-info.json, in UTF-8 or UTF-16,
+// has the keys of countervolts/d4r. Others are ignored.
+//
+//   architecture     the daemon's target, as `d4rctl status` shows it
+//   family           the engine
+//   modules          a list of Algorithm ("SHA256"), Hash and Path. Only the last part of a path counts
+//   hardwarePacking  optional. If true, packing-probe/fp8_pack_probe.* must be a kernel for Fp8ProbeOp
+//   numerics         optional text, without "FNUZ": our FP8 is OCP e4m3
+//   sources          optional: paths from the folder, each with its SHA-256. Those that exist must match.
+//                    Without it, a source that is newer than the description gets a warning
 #pragma once
 
 #include <filesystem>

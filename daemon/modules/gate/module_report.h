@@ -1,4 +1,4 @@
-// What the gate has found of a module, and its form in JSON. docs/modules.md describes the fields.
+// What the gate has found of a module, and its form in JSON. `d4rctl module check --help` has the fields.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,8 @@
 // Decides which native kernels the CUDA bridge gets, and keeps their files in memory from one game to the
 // next.
+//
+// It keeps 256 MiB of code objects, and drops those unused longest. The bridge waits 3 s for an answer, and
+// after that does not ask for 30 s.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,7 @@
 // d4r-kernels.txt: for each native kernel, the hashes of the PTX modules that it was written for.
+//
+// A line is "NAME HASH", with the FNV-1a 64 of a PTX module that defines `.entry NAME`, without its final
+// zeros, in hexadecimal. A name may have several lines, and "#" starts a comment. The file may have 4 MiB.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Engine E: a convolutional U-net in f16, between the shared temporal stages. docs/engine-e.md describes it.
+// Engine E: a convolutional U-net in f16, between the shared temporal stages. docs/engines.md describes it.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,4 @@
-// Engine M: the FP8 upscaler. docs/engine-m.md describes it.
+// Engine M: the FP8 upscaler. docs/engines.md describes it.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,4 @@
-// Engine RR: denoises and upscales path-traced frames. docs/engine-rr.md describes it.
+// Engine RR: denoises and upscales path-traced frames. docs/engines.md describes it.
 #pragma once
 
 #include <memory>

@@ -1,5 +1,23 @@
-// The replay dump of countervolts/d4r: a folder for each launch of a kernel. docs/capture.md has the format.
-// Nothing here knows what a kernel does.
+// The replay dump of countervolts/d4r: a folder replay-NNNNNN-KERNEL for each launch of a kernel. Nothing
+// here knows what a kernel does.
+//
+//   args.bin              the kernel's arguments, with their original addresses
+//   alloc-N.bin           each allocation that they point into, before the launch
+//   manifest.txt          kernel NAME
+//                         launch GX GY GZ BX BY BZ SHARED   blocks, threads, dynamic shared memory in bytes
+//                         args BYTES
+//                         alloc N 0xBASE BYTES              before the first pointer into it
+//                         pointer OFFSET N DELTA            args.bin has BASE + DELTA at OFFSET, in 64 bits
+//                         texture OFFSET                    or surface; its contents are not saved
+//
+// A dump of one of our own launches also has:
+//
+//   expected/alloc-N.bin  each allocation that the launch writes, afterwards
+//   d4r.txt               "d4r-launch 2", then lines for engine, stage, frame, backend and target
+//   weights.bin           the layer's tensors as 32-bit floats, in the order of Network::ForEachTensor
+//
+// One that a GPU made holds that target's packed weights and a launch of one block for each work item, so any
+// runner can launch the build's kernels/TARGET/KERNEL.hsaco or .cubin on it.
 #pragma once
 
 #include <array>

@@ -1,4 +1,18 @@
-// Which earlier result each operand of a phase dump is. docs/capture.md has the rules.
+// Which earlier result each operand of a phase dump (phases.h) is. The search goes back from the nearest
+// phase. C lists each equal D. A and B list every match in the first phase that has one, in this order:
+//
+//   q8(Dq)[:, inter], then its .T  D's values as e4m3 codes, permuted within 32 columns: 4m+j from 2m+j, and
+//                                  4m+2+j from 16+2m+j. Only if D's width divides by 32
+//   q8(Dq), then its .T            the codes as they are
+//   [:n] or, for B, [:, :n]        after one of those: its first n rows or columns
+//   zero                           all bits are zero
+//   ?                              no match
+//
+// q8 rounds to nearest even and saturates at 448; every NaN becomes 0x7f. Sizes are MxNxK. Our own blocks
+// normalise or activate between most products, so their operands are mostly "?".
+//
+// The file may be compressed or not, with arrays in either byte order and in C or Fortran order. A wave may
+// have 256 MiB.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// The arguments of ckProfiler and of the older drivers, and files of them. docs/profile.md has the grammar.
+// The arguments of ckProfiler and of the older drivers, and files of them, as `d4rctl profile --help` says.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,10 @@
 // Holds a workbench's result to the direct reference: all of a small one, and a seeded sample of a large one.
+//
+// The result starts as NaN, and padding between rows and 64 elements after it must stay untouched. Every
+// instance is compared whole up to 2^20 elements and 2^27 terms, and the winner up to 2^24 and 2^32. The
+// sample has up to 64 elements along each edge that meets the first or last corner, and about 256 to 4096 of
+// the rest. An element may be off by one step of its type, plus (terms + 128) * 2^-26 of the sum's size and
+// the terms' norm together. For FP8 inputs the factor is 2^-18.
 #pragma once
 
 #include <string>

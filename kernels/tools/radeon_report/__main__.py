@@ -1,4 +1,4 @@
-"""Reports on the Radeon code objects of a build, and fails if one misses a limit in docs/radeon-report.md."""
+"""Reports on the Radeon code objects of a build, and fails if one misses a limit in docs/kernels.md."""
 
 import argparse
 import sys

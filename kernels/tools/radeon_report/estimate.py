@@ -1,4 +1,16 @@
-"""How long a launch might take, from its trace and a card's data sheet."""
+"""How long a launch might take, from its trace and a card's data sheet.
+
+The low time is 3 us and the largest of five terms. The high time adds memory to the largest of the other
+four. Barriers and cache misses cost nothing. Clocks, compute units and memory rates are the cards' published
+ones, and the other rates in chips.py are assumptions.
+
+  vector   the cycles of all waves on a SIMD. WMMA takes 32 on RDNA3, 16 on RDNA4 and 8 in FP8;
+           transcendentals and 32-bit multiplies 4; others 1
+  cache    the bytes that lanes load and store, at 64 a cycle for each compute unit
+  LDS      the same in LDS, without bank conflicts, at 128 a cycle
+  latency  one wave alone, waiting 250 cycles for a load and 64 in LDS, times the rounds of blocks
+  memory   each plane and the weights, moved once at the card's peak. The Infinity Cache is ignored
+"""
 
 import math
 from dataclasses import dataclass

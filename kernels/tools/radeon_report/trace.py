@@ -1,4 +1,10 @@
-"""Follows one wave through a kernel's disassembly, and counts what it executes."""
+"""Follows one wave through a kernel's disassembly, and counts what it executes.
+
+It computes the integer arithmetic and the masks of all 32 lanes, so loops count by their trips. Pixels and
+weights are unknown to it. Where lanes may part on them it runs both sides, and where the whole wave branches
+on them it falls through. Each such case counts as a guess. A loop whose trips depend on them is an error. So
+is one that depends on an opcode missing from operations.py: add it there.
+"""
 
 import re
 from dataclasses import dataclass

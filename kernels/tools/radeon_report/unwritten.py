@@ -2,6 +2,9 @@
 
 A compiler may compute with such values and throw the result away. If one is stored, is an address or decides
 a branch, it has lost a value of the program's.
+
+That finds a half that true16 drops, unless the register held older packed values, which no trace can tell
+from wanted ones. The self-test sees that loss. A false alarm asks for a rule in dependence.py.
 """
 
 import functools

@@ -1,4 +1,17 @@
 // What the soak's conductor and its client processes share, in a memfd.
+//
+// Each client plays episodes of 1 to 3 views and up to 24 frames, with random sizes, formats and engines; on
+// a GPU, every second one in GPU memory. Meanwhile clients are stopped for up to 0.5 s, half of them are
+// killed, engines are switched, and a module is loaded and rolled back. The seed fixes the choices, but not
+// how they interleave. The first of up to 10 rounds goes on until there has been each kind of event. The
+// checks:
+//
+//   - Every frame of a living client is neural, even if the client was stopped or dropped its buffer.
+//   - Each view is played again on a second daemon with no module, and every picture has the same bits.
+//   - At the end the daemon has no shared mapping, no more descriptors than after the first fifth, and
+//     at most 16 MB more resident memory.
+//   - Device memory does not grow. On CUDA, the driver gets back at most 32 MB more as the daemon ends than
+//     from one that served half a round, so other programs may share the GPU if their use is steady.
 #pragma once
 
 #include <array>

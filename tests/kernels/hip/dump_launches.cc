@@ -1,5 +1,10 @@
 // d4r-dump-launches: runs a few small frames of an engine through the HIP back end and the stand-in runtime,
-// and writes each launch. docs/capture.md has the format.
+// and writes each launch. engines/tools/capture/dump.h has the format.
+//
+// dump.txt starts with "d4r-launch-dump 1", and names the engine, target and sizes. A dump's expected/ is the
+// wave model's result. A card rounds sums and approximates functions in its own way, so compare the values
+// that changed within a tolerance: the conformance suite allows a block's halves 0.015 plus 0.4%. All other
+// bytes must stay. An output that the kernel does not read starts as 0xff.
 #include <cstdlib>
 #include <iostream>
 #include <stdexcept>
