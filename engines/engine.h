@@ -66,6 +66,7 @@ struct EngineInfo {
   std::string_view description;
   std::string_view precision;
   bool needs_guides = false;  // refuses frames that fail ValidateGuides
+  bool one_pass = false;      // its network is OnePassOp
 };
 
 // The first is the default.
@@ -74,8 +75,16 @@ std::span<const EngineInfo> ListEngines();
 // `name` is matched in any letter case.
 absl::StatusOr<const EngineInfo*> FindEngine(std::string_view name);
 
+// Unimplemented, with the reason, if the device has no kernels for the engine.
+absl::Status CheckKernelsFor(const EngineInfo& engine, const DeviceInfo& device);
+
 // `weights` is the file, or a folder with <name in lower case>.safetensors.
 absl::StatusOr<WeightFile> OpenWeights(std::string_view name, const std::filesystem::path& weights);
+
+// The file in `folder` that the engine takes on this device: <name>-slim.safetensors where the device prefers
+// that and the folder has it. A `folder` that is a file is returned as it is.
+std::filesystem::path DefaultWeights(const EngineInfo& engine, const DeviceInfo& device,
+                                     const std::filesystem::path& folder);
 
 // The engine that the file names.
 absl::StatusOr<std::unique_ptr<Engine>> LoadEngine(Device& device, const WeightFile& file);

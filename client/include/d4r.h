@@ -73,10 +73,11 @@ typedef struct d4r_daemon_info {
   uint32_t size;
   uint32_t is_gpu;
   char version[32];
-  char backend[16];           // "cpu", "cuda", "hip"
+  char backend[16];           // "cpu", "cuda", "hip", "vulkan"
   char device[128];           // the chip
   char pci_address[32];       // "0000:03:00.0"; empty for the CPU
   uint32_t fell_back_to_cpu;  // it runs on the CPU for want of a GPU, not because it was told to
+  uint32_t lacks_denoiser;    // engine RR is withheld
 } d4r_daemon_info;
 
 // Does not contact the daemon. `desc` may be null.
@@ -115,6 +116,10 @@ typedef struct d4r_import_desc {
   uint64_t bytes;  // for GPU memory, the size of the whole allocation
   int32_t fd;      // stays the caller's
   uint32_t reserved;
+  // For D4R_MEMORY_GPU_VULKAN: deviceUUID, then driverUUID, of VkPhysicalDeviceIDProperties. A daemon that
+  // runs on Vulkan refuses memory without its own. It takes the first device-local type that a storage buffer
+  // may have.
+  uint8_t vulkan_uuids[32];
 } d4r_import_desc;
 
 // Makes zeroed, page-aligned host memory that the daemon shares. `*memory` is valid until the release.

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -39,8 +40,11 @@ static d4r_status check_new_buffer(d4r_client* client, uint64_t bytes) {
   return D4R_OK;
 }
 
-// Takes over `fd`, also on failure. Returns null with the client's error set.
-static d4r_buffer_state* add_buffer(d4r_client* client, int fd, d4r_memory_kind kind, uint64_t bytes) {
+// Takes over `fd`, which stands for the description's, also on failure. Returns null with the client's error
+// set.
+static d4r_buffer_state* add_buffer(d4r_client* client, int fd, const d4r_import_desc* desc) {
+  const d4r_memory_kind kind = desc->kind;
+  const uint64_t bytes = desc->bytes;
   d4r_buffer_state* buffer = malloc(sizeof *buffer);
   if (!buffer) {
     d4r_fail_errno(&client->error, "cannot make a buffer");
@@ -48,6 +52,7 @@ static d4r_buffer_state* add_buffer(d4r_client* client, int fd, d4r_memory_kind 
     return NULL;
   }
   *buffer = (d4r_buffer_state){.object = {.id = ++client->last_id, .fd = fd}, .kind = kind, .bytes = bytes};
+  memcpy(buffer->vulkan_uuids, desc->vulkan_uuids, sizeof buffer->vulkan_uuids);
   client->buffers[client->buffer_count++] = buffer;
   if (kind == D4R_MEMORY_HOST) buffer->memory = d4r_memfd_map(&client->error, fd, bytes);
   if ((kind != D4R_MEMORY_HOST || buffer->memory) && d4r_link_add(client, &buffer->object) == D4R_OK) {
@@ -65,7 +70,8 @@ d4r_status d4r_buffer_create(d4r_client* client, uint64_t bytes, d4r_buffer* buf
   *memory = NULL;
   if (check_new_buffer(client, bytes) != D4R_OK) return error->status;
   const int fd = d4r_memfd_create(error, "d4r-buffer", bytes);
-  const d4r_buffer_state* made = fd < 0 ? NULL : add_buffer(client, fd, D4R_MEMORY_HOST, bytes);
+  const d4r_import_desc desc = {.kind = D4R_MEMORY_HOST, .bytes = bytes};
+  const d4r_buffer_state* made = fd < 0 ? NULL : add_buffer(client, fd, &desc);
   if (!made) return error->status;
   *buffer = made->object.id;
   *memory = made->memory;
@@ -78,7 +84,8 @@ d4r_status d4r_buffer_import(d4r_client* client, const d4r_import_desc* desc, d4
   if (!buffer) return d4r_fail(error, D4R_ERROR_INVALID_ARGUMENT, "`buffer` is null");
   *buffer = 0;
   d4r_import_desc wanted;
-  if (d4r_read_struct(error, "d4r_import_desc", &wanted, sizeof wanted, desc) != D4R_OK ||
+  if (d4r_read_grown_struct(error, "d4r_import_desc", &wanted, sizeof wanted,
+                            offsetof(d4r_import_desc, vulkan_uuids), desc) != D4R_OK ||
       check_new_buffer(client, wanted.bytes) != D4R_OK) {
     return error->status;
   }
@@ -94,7 +101,7 @@ d4r_status d4r_buffer_import(d4r_client* client, const d4r_import_desc* desc, d4
     return d4r_fail(error, D4R_ERROR_INVALID_ARGUMENT, "descriptor %d is not open", wanted.fd);
   }
   if (fd < 0) return d4r_fail_errno(error, "cannot keep the descriptor");
-  const d4r_buffer_state* made = add_buffer(client, fd, wanted.kind, wanted.bytes);
+  const d4r_buffer_state* made = add_buffer(client, fd, &wanted);
   if (!made) return error->status;
   *buffer = made->object.id;
   return D4R_OK;

@@ -53,6 +53,7 @@ d4r_status d4r_hello_finish(d4r_client* client, d4r_error* error) {
   d4r_daemon_info* daemon = &client->link.daemon;
   daemon->is_gpu = reply.device.is_gpu;
   daemon->fell_back_to_cpu = reply.fell_back_to_cpu;
+  daemon->lacks_denoiser = reply.lacks_denoiser;
   COPY_ARRAY(daemon->version, reply.version.release);
   COPY_ARRAY(daemon->backend, reply.device.backend);
   COPY_ARRAY(daemon->device, reply.device.name);
@@ -64,6 +65,7 @@ static bool start_buffer(d4r_link* link, const d4r_buffer_state* buffer) {
   d4r_v1_AddBufferRequest request = {
       .id = buffer->object.id, .kind = (d4r_v1_MemoryKind)buffer->kind, .bytes = buffer->bytes};
   COPY_ARRAY(request.token, link->token);
+  COPY_ARRAY(request.vulkan_uuids, buffer->vulkan_uuids);
   return d4r_rpc_start(&link->rpc, METHOD("AddBuffer"), d4r_v1_AddBufferRequest_fields, &request);
 }
 

@@ -29,6 +29,7 @@ typedef struct d4r_buffer_state {
   d4r_memory_kind kind;
   uint64_t bytes;
   uint8_t* memory;  // null for GPU memory
+  uint8_t vulkan_uuids[32];
 } d4r_buffer_state;
 
 // One frame, from its submit until its slot is used again.

@@ -21,7 +21,7 @@ constexpr std::array kEngines = {
     EngineInfo{"M", "Wider upscaler with 4x4 windows, ratios 1 to 3", "fp8"},
     EngineInfo{"RR", "Denoiser and upscaler for path-traced frames; needs guides", "fp8", true},
     EngineInfo{"E", "Light convolutional upscaler, ratios 1 to 3", "f16"},
-    EngineInfo{"Q", "Upscaler in one kernel, ratios 1 to 3", "f16"},
+    EngineInfo{"Q", "Upscaler in one kernel, ratios 1 to 3", "f16", false, true},
 };
 constexpr std::array<decltype(&LoadEngineK), kEngines.size()> kLoaders = {
     LoadEngineK, LoadEngineM, LoadEngineRr, LoadEngineE, LoadEngineQ};
@@ -40,6 +40,22 @@ absl::StatusOr<const EngineInfo*> FindEngine(std::string_view name) {
   return absl::NotFoundError(absl::StrCat("no engine \"", absl::CHexEscape(wanted), "\"; there is ", known));
 }
 
+absl::Status CheckKernelsFor(const EngineInfo& engine, const DeviceInfo& device) {
+  if (engine.one_pass || !device.one_pass_only) return absl::OkStatus();
+  return absl::UnimplementedError(absl::StrCat("the ", device.backend, " back end serves engine Q alone; ",
+                                               std::string(engine.name), " needs HIP, CUDA or the CPU"));
+}
+
+std::filesystem::path DefaultWeights(const EngineInfo& engine, const DeviceInfo& device,
+                                     const std::filesystem::path& folder) {
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(folder, ignored)) return folder;
+  const std::string name = absl::AsciiStrToLower(std::string(engine.name));
+  const std::filesystem::path slim = folder / (name + "-slim.safetensors");
+  const bool takes_slim = device.prefers_slim_network && std::filesystem::exists(slim, ignored);
+  return takes_slim ? slim : folder / (name + ".safetensors");
+}
+
 absl::StatusOr<WeightFile> OpenWeights(std::string_view name, const std::filesystem::path& weights) {
   D4R_TRY_ASSIGN(const EngineInfo* engine, FindEngine(name));
   std::error_code ignored;
@@ -52,12 +68,15 @@ absl::StatusOr<WeightFile> OpenWeights(std::string_view name, const std::filesys
 absl::StatusOr<std::unique_ptr<Engine>> LoadEngine(Device& device, const WeightFile& file) {
   const auto engine = std::ranges::find(kEngines, file.engine(), &EngineInfo::name);
   if (engine == kEngines.end()) return file.WrongEngine("one that this release has");
+  D4R_TRY(CheckKernelsFor(*engine, device.info()));
   return kLoaders[engine - kEngines.begin()](device, file);
 }
 
 absl::StatusOr<std::unique_ptr<Engine>> LoadEngine(std::string_view name, Device& device,
                                                    const std::filesystem::path& weights) {
-  D4R_TRY_ASSIGN(const WeightFile file, OpenWeights(name, weights));
+  D4R_TRY_ASSIGN(const EngineInfo* engine, FindEngine(name));
+  D4R_TRY_ASSIGN(const WeightFile file,
+                 WeightFile::Open(DefaultWeights(*engine, device.info(), weights), engine->name));
   return LoadEngine(device, file);
 }
 

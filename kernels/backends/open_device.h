@@ -13,12 +13,16 @@
 namespace d4r {
 
 struct DeviceOptions {
-  std::string backend = "auto";      // auto, hip, cuda or cpu
+  std::string backend = "auto";      // auto, hip, cuda, vulkan or cpu
   std::filesystem::path kernel_dir;  // holds a folder of code objects per target
-  std::string target;                // one of those, or a Highway target; empty: the best that the chip runs
+  std::string target;                // one of those, Highway's or Vulkan's; empty: the chip's best
   int cpu_threads = 0;               // 0: every core that this process may use
   // The game's GPU, as in "0000:03:00.0". If it is empty, absent or unusable, a discrete GPU comes first.
   std::string pci_address;
+  // For pipelines that Vulkan's driver has compiled. Empty: none are kept.
+  std::filesystem::path cache_dir;
+  // Whether "vulkan" may take a driver that runs on the CPU, for want of a GPU. "auto" never does.
+  bool software_allowed = true;
 };
 
 struct OpenedDevice {

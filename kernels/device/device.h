@@ -59,6 +59,7 @@ class LoadedKernel {
 };
 
 // Work runs in the order in which it was enqueued. Only Synchronize waits for it, and nothing here allocates.
+// A back end may gather work, and start it only at the next word, Notify, Idle or Synchronize.
 class Stream {
  public:
   // Waits for the enqueued work: release word waits first.
@@ -90,16 +91,26 @@ class Stream {
 };
 
 struct DeviceInfo {
-  std::string backend;      // "cpu", "cuda", "hip"
+  std::string backend;      // "cpu", "cuda", "hip", "vulkan"
   std::string name;         // the chip
-  std::string target;       // the code that runs on it: "AVX3", "sm_90a", "gfx1201"
-  std::string pci_address;  // "0000:03:00.0"; empty for the CPU
+  std::string target;       // the code that runs on it: "AVX3", "sm_90a", "gfx1201", "halves"
+  std::string pci_address;  // "0000:03:00.0"; empty for the CPU and for a software driver
   bool is_gpu = false;
   std::string driver_version;  // of the vendor's runtime, to show and to compare; empty for the CPU
   // Streams share a hardware queue, so one that waits for a word holds up the others.
   bool waits_hold_all_streams = false;
   // While another process needs the memory, the driver stops our work, with no error and for any time.
   bool may_be_evicted = false;
+  // A thread of the host waits for words and writes them, so work gains nothing by coming before its word.
+  bool host_handles_words = false;
+  // MapHost takes as much memory again, through which the host copies.
+  bool mirrors_host_memory = false;
+  // It has only the kernels that go with OnePassOp, and takes none from a module.
+  bool one_pass_only = false;
+  // Too slow for the full network at a game's pace: it is integrated, and has no matrix units.
+  bool prefers_slim_network = false;
+  // Vulkan's deviceUUID and driverUUID, 32 bytes. If there are any, it imports only memory that has the same.
+  std::string vulkan_uuids;
 };
 
 // The API that exported a descriptor of GPU memory. NVIDIA's driver imports the two differently.
@@ -119,7 +130,7 @@ class Device {
   // and words, not for ops.
   virtual absl::StatusOr<std::unique_ptr<Buffer>> MapHost(void* memory, size_t bytes) = 0;
   // Maps another process's GPU memory. `descriptor` stays the caller's. Fails if the memory is smaller than
-  // `bytes`; Unimplemented on the CPU.
+  // `bytes`; Unimplemented on the CPU, and for a kind that the back end cannot map.
   virtual absl::StatusOr<std::unique_ptr<Buffer>> Import(int descriptor, size_t bytes,
                                                          SharedMemoryKind kind) = 0;
   // Lays out the weights of one op as this device's kernels read them.

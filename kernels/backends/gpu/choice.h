@@ -20,6 +20,7 @@ struct Candidate {
   // May add to `notes` what a user should know of a device that opens, such as a fallback in use.
   std::function<absl::StatusOr<std::unique_ptr<Device>>(std::vector<Obstacle>& notes)> open;
   uint64_t memory_bytes = 0;
+  bool software = false;  // a driver that runs on the CPU
 };
 
 struct Backend {
@@ -36,7 +37,7 @@ struct Choice {
 };
 
 // The first that opens of: the GPU at `game_address`, if that is not empty; the discrete ones; the integrated
-// ones. `backends` breaks ties.
+// ones; the software drivers. `backends` breaks ties.
 Choice Choose(std::span<const Backend> backends, const std::string& game_address);
 
 }  // namespace d4r::gpu
