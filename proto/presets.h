@@ -1,4 +1,4 @@
-// The engine that stands for each preset of DLSS, for the NGX front and the settings alike. Plain C.
+// The engine that stands for each preset of DLSS, for the NGX adapter and the settings alike. Plain C.
 #pragma once
 
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "client/adapters/module_windows.h"
+#include "client/adapters/this_dll.h"
 
 #define WINE_MARK "Wine builtin DLL"  // follows the DOS header
 
@@ -52,7 +52,7 @@ typedef struct {
 } location;
 
 static bool locate(const wchar_t* name, location* found) {
-  *d4r_module_path(found->folder) = 0;
+  *d4r_this_dll_path(found->folder) = 0;
   (void)swprintf(found->path, ARRAYSIZE(found->path), L"%ls%ls", found->folder, name);
   return is_games_file(found->path);
 }

@@ -91,7 +91,7 @@ absl::Status SpoolShot::Write(const std::filesystem::path& file) const {
     }
   }
   std::memcpy(bytes.data(), &header, sizeof header);
-  return capture::WriteFile(file, bytes);
+  return WritePrivateFile(file, bytes);
 }
 
 }  // namespace d4r

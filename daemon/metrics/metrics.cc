@@ -286,7 +286,7 @@ class Metrics::Series final : public prometheus::Collectable, private Families {
     buffers = &Gauges("d4r_buffers", "Buffers of all clients.").Add({});
     buffer_bytes = &memory.Add({{"use", "buffers"}});
     levels = {{Level::kWeightBytes, &memory.Add({{"use", "weights"}})},
-              {Level::kPlanBytes, &memory.Add({{"use", "plans"}})}};
+              {Level::kWarmViewBytes, &memory.Add({{"use", "plans"}})}};
     views = &Gauges("d4r_views", "Views of all clients.").Add({});
     view_bytes = &memory.Add({{"use", "views"}});
     in_use_ = &Gauges("d4r_device_memory_in_use_bytes",
@@ -325,7 +325,7 @@ class Metrics::Series final : public prometheus::Collectable, private Families {
   void AddCacheSeries() {
     using enum CacheKind;
     auto& family = Counters("d4r_cache_lookups_total", "Times that a cache had what was needed, or had not.");
-    for (const auto& [cache, name] : {std::pair{kPlans, "plans"},
+    for (const auto& [cache, name] : {std::pair{kWarmViews, "plans"},
                                       {kSelfTest, "self_test"},
                                       {kModuleGate, "module_gate"},
                                       {kNativeKernels, "native_kernels"}}) {

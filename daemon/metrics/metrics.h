@@ -26,9 +26,9 @@ enum class ErrorKind : uint8_t { kConnection, kCall, kProtocol };
 
 enum class NativeOutcome : uint8_t { kServed, kNotListed, kNoManifest, kBadFile };
 
-enum class CacheKind : uint8_t { kPlans, kSelfTest, kModuleGate, kNativeKernels };
+enum class CacheKind : uint8_t { kWarmViews, kSelfTest, kModuleGate, kNativeKernels };
 
-enum class Level : uint8_t { kWeightBytes, kPlanBytes, kNativeKernelBytes };
+enum class Level : uint8_t { kWeightBytes, kWarmViewBytes, kNativeKernelBytes };
 
 enum class ModuleEvent : uint8_t { kPassed, kRefused, kLoaded, kFrame, kRolledBack, kNotFinite, kFault };
 

@@ -80,7 +80,7 @@ class Daemon {
     modules_ = std::make_unique<ModuleService>(
         ModuleService::Context{loop_, catalog_, *module_stack_, *scheduler_, reaper_, metrics_, ArmRestart});
     tools_ = std::make_unique<ToolService>(
-        loop_, ToolService::Context{catalog_, *sessions_, worker_, reaper_, plans_});
+        loop_, ToolService::Context{catalog_, *sessions_, worker_, reaper_, warm_views_});
     service_ = std::make_unique<Service>(Service::Context{
         catalog_, *sessions_, *scheduler_, worker_, reaper_, metrics_, *tools_, metrics_port_.address(),
         gpus_, [this] { BeginStop(); }, *modules_, options_.versions, OnDeviceLost});
@@ -246,7 +246,7 @@ class Daemon {
   const DaemonOptions& options_;
   GpuPolicy& gpus_;
   Metrics metrics_;
-  Plans plans_{*catalog_.device, metrics_};
+  WarmViews warm_views_{*catalog_.device, metrics_};
   Handle on_terminate_;
   Handle on_interrupt_;
   Worker worker_{loop_};

@@ -119,18 +119,18 @@ absl::StatusOr<CatalogOptions> ReadOptions(const Settings& settings) {
     return absl::InvalidArgumentError(absl::StrCat("--threads ", threads, " is not from 0 to ", kMaxThreads));
   }
   D4R_TRY_ASSIGN(const bool self_test, IsOn("D4R_SELFTEST", settings.Get("SelfTest")));
-  Gate::Options gate;
+  SelfTester::Options self_test;
   const std::string timeout = FirstOf({Variable("D4R_SELFTEST_SECONDS"), settings.Get("SelfTestSeconds")});
   if (!timeout.empty()) {
     int seconds = 0;
     if (!absl::SimpleAtoi(timeout, &seconds) || seconds <= 0) {
       return absl::InvalidArgumentError("D4R_SELFTEST_SECONDS must be a whole number above 0");
     }
-    gate.timeout = std::chrono::seconds(seconds);
+    self_test.timeout = std::chrono::seconds(seconds);
   }
   if (const std::string lines = Variable("D4R_SELFTEST_LINES"); !lines.empty()) {
-    if (!absl::SimpleAtoi(lines, &gate.large_lines) || gate.large_lines < selftest::kFewestLines ||
-        gate.large_lines > selftest::kMostLines) {
+    if (!absl::SimpleAtoi(lines, &self_test.large_lines) || self_test.large_lines < selftest::kFewestLines ||
+        self_test.large_lines > selftest::kMostLines) {
       return absl::InvalidArgumentError(absl::StrCat("D4R_SELFTEST_LINES must be a whole number from ",
                                                      selftest::kFewestLines, " to ", selftest::kMostLines));
     }
@@ -139,8 +139,9 @@ absl::StatusOr<CatalogOptions> ReadOptions(const Settings& settings) {
   if (!gpu.empty()) {
     D4R_TRY_ASSIGN(gpu, ParsePciAddress(gpu));
   }
-  gate.data_dir = FirstOf({absl::GetFlag(FLAGS_data_dir), Variable("D4R_DATA_DIR"), settings.Get("DataDir")});
-  if (gate.data_dir.empty()) gate.data_dir = DefaultDataDir();
+  self_test.data_dir =
+      FirstOf({absl::GetFlag(FLAGS_data_dir), Variable("D4R_DATA_DIR"), settings.Get("DataDir")});
+  if (self_test.data_dir.empty()) self_test.data_dir = DefaultDataDir();
   std::string backend = absl::GetFlag(FLAGS_backend);
   if (backend == "auto") backend = FirstOf({settings.Get("Backend"), backend});
   // The HIP back end reads it, here and in the checks' processes.
@@ -148,10 +149,10 @@ absl::StatusOr<CatalogOptions> ReadOptions(const Settings& settings) {
       FirstOf({Variable("D4R_ROCM_DIR"), Variable("ROCM_PATH"), settings.Get("RocmDir")});
   if (!rocm.empty()) setenv("ROCM_PATH", rocm.c_str(), 1);
   return CatalogOptions{.device = {.backend = backend,
-                                   .kernel_dir = gate.data_dir / "kernels",
+                                   .kernel_dir = self_test.data_dir / "kernels",
                                    .cpu_threads = threads,
                                    .pci_address = gpu},
-                        .gate = gate,
+                        .self_test = self_test,
                         .self_test = self_test};
 }
 
@@ -164,9 +165,9 @@ std::string NamedGpu(const CatalogOptions& options) {
 absl::Status CheckEveryEngine(const CatalogOptions& options) {
   D4R_TRY_ASSIGN(const OpenedDevice opened, OpenDevice(options.device));
   D4R_TRY(CheckNamedGpu(NamedGpu(options), opened.device->info(), opened.reason));
-  const Gate gate(options.gate, opened.device->info());
+  const SelfTester tester(options.self_test, opened.device->info());
   std::vector<Verdict> verdicts;
-  for (const EngineInfo& engine : ListEngines()) verdicts.push_back(gate.Check(engine));
+  for (const EngineInfo& engine : ListEngines()) verdicts.push_back(tester.Check(engine));
   std::puts(ReportAsJson(opened.device->info(), opened.reason, verdicts).c_str());
   return absl::OkStatus();
 }
@@ -188,7 +189,7 @@ absl::Status CheckOneModule(const CatalogOptions& options, const std::string& fo
                     .captures = absl::GetFlag(FLAGS_captures),
                     .allow_inexact = absl::GetFlag(FLAGS_allow_inexact),
                     .benchmark = absl::GetFlag(FLAGS_benchmark)},
-                   *device, FirstOf({absl::GetFlag(FLAGS_weights), options.gate.data_dir / "weights"}));
+                   *device, FirstOf({absl::GetFlag(FLAGS_weights), options.self_test.data_dir / "weights"}));
 }
 
 absl::Status CheckOneWeightFile(const CatalogOptions& options, const std::string& file) {
@@ -200,7 +201,7 @@ absl::Status CheckOneEngine(const CatalogOptions& options, const std::string& na
   D4R_TRY_ASSIGN(const EngineInfo* engine, FindEngine(name));
   D4R_TRY_ASSIGN(const auto device, OpenDeviceToCheck(options));
   const Verdict verdict =
-      CheckEngine(*engine, *device, options.gate.data_dir / "weights", options.gate.large_lines);
+      CheckEngine(*engine, *device, options.self_test.data_dir / "weights", options.self_test.large_lines);
   std::puts(ToJson(verdict).c_str());
   // Before the device is closed, which may hang.
   return std::fflush(stdout) == 0 ? absl::OkStatus() : absl::ErrnoToStatus(errno, "cannot print the verdict");

@@ -34,10 +34,10 @@ std::string Complaint(const Verdict& verdict) {
 }
 
 ModuleChecker MakeModuleChecker(const CatalogOptions& options, const DeviceInfo& device) {
-  const auto kernels = std::make_shared<ModuleGate>(options.gate, device, options.device.cpu_threads);
+  const auto kernels = std::make_shared<ModuleGate>(options.self_test, device, options.device.cpu_threads);
   return [=](const ModuleOrder& order, const std::atomic<bool>& cancelled) {
     return NamesWeights(order.folder)
-               ? CheckWeights(options.gate, device, options.device.cpu_threads, order, cancelled)
+               ? CheckWeights(options.self_test, device, options.device.cpu_threads, order, cancelled)
                : kernels->Check(order, cancelled);
   };
 }
@@ -49,24 +49,24 @@ absl::StatusOr<Catalog> Load(OpenedDevice opened, const CatalogOptions& options)
   const DeviceInfo& device = catalog.device->info();
   catalog.fell_back_to_cpu = !device.is_gpu && options.device.backend != "cpu";
   catalog.obstacles = std::move(opened.obstacles);
-  catalog.data_dir = options.gate.data_dir;
+  catalog.data_dir = options.self_test.data_dir;
   catalog.check_module = MakeModuleChecker(options, device);
-  std::optional<Gate> gate;
+  std::optional<SelfTester> tester;
   if (!device.is_gpu) {
     catalog.self_test = "not needed on the CPU";
   } else if (!options.self_test) {
     catalog.self_test = "turned off, so nothing has checked this GPU";
     catalog.obstacles.push_back({"self_test_off", "the self-test is " + catalog.self_test});
   } else {
-    gate.emplace(options.gate, device);
+    tester.emplace(options.self_test, device);
   }
-  const auto tuning = device.is_gpu ? std::make_shared<Tuning>(Cache(options.gate.cache_dir), device,
-                                                               options.gate.data_dir / "kernels")
+  const auto tuning = device.is_gpu ? std::make_shared<Tuning>(Cache(options.self_test.cache_dir), device,
+                                                               options.self_test.data_dir / "kernels")
                                     : nullptr;
   for (const EngineInfo& info : ListEngines()) {
-    const Verdict verdict = gate ? gate->Recall(info) : Verdict();
-    if (gate) catalog.verdicts_recalled.push_back(verdict.recalled);
-    if (gate && verdict.result != Verdict::Result::kPassed) {
+    const Verdict verdict = tester ? tester->Recall(info) : Verdict();
+    if (tester) catalog.verdicts_recalled.push_back(verdict.recalled);
+    if (tester && verdict.result != Verdict::Result::kPassed) {
       catalog.withheld.push_back({verdict.engine, Complaint(verdict)});
       Log("engine ", verdict.engine, " is withheld: ", catalog.withheld.back().reason);
       continue;
@@ -75,7 +75,7 @@ absl::StatusOr<Catalog> Load(OpenedDevice opened, const CatalogOptions& options)
                    LoadedEngine::Load(info, *catalog.device, catalog.data_dir));
     catalog.engines.back().engine->TakeTilesFrom(tuning);
   }
-  if (gate)
+  if (tester)
     catalog.self_test =
         absl::StrCat(catalog.engines.size(), " of ", ListEngines().size(), " engines agree with the CPU");
   return catalog;

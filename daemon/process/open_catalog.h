@@ -1,7 +1,7 @@
 // Finds the best device that passes the self-test, and loads on it the engines that do.
 #pragma once
 
-#include "daemon/selftest/gate.h"
+#include "daemon/selftest/self_tester.h"
 #include "daemon/server/catalog.h"
 #include "kernels/backends/open_device.h"
 
@@ -9,7 +9,7 @@ namespace d4r {
 
 struct CatalogOptions {
   DeviceOptions device;
-  Gate::Options gate;
+  SelfTester::Options self_test;
   bool self_test = true;
 };
 

@@ -35,7 +35,7 @@ constexpr std::chrono::minutes kQuick(1);
 constexpr std::string_view kQuickLosses = "D4RD_QUICK_LOSSES=";  // handed to the next program
 
 // Made beforehand, since a signal handler may not allocate.
-struct Plan {
+struct Successor {
   std::vector<std::string> words;
   std::vector<char*> argv;
   std::vector<int> passed_sockets;
@@ -43,7 +43,7 @@ struct Plan {
   std::chrono::steady_clock::time_point made = std::chrono::steady_clock::now();
 };
 
-const Plan* plan = nullptr;
+const Successor* successor = nullptr;
 std::atomic<const std::string*> module_record = nullptr;
 std::atomic<bool> disarmed = false;
 std::atomic<bool> restarting = false;
@@ -64,28 +64,28 @@ void AwaitTurn() {
 // Returns only if it fails.
 void Execute(char** environment) {
   // The new program takes these two from whichever thread this is.
-  prctl(PR_SET_PDEATHSIG, plan->parent_death_signal);
+  prctl(PR_SET_PDEATHSIG, successor->parent_death_signal);
   sigset_t none;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
   // A driver's descriptor would keep the failed context alive.
   close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
-  for (const int socket : plan->passed_sockets) fcntl(socket, F_SETFD, 0);
-  execve("/proc/self/exe", plan->argv.data(), environment);
+  for (const int socket : successor->passed_sockets) fcntl(socket, F_SETFD, 0);
+  execve("/proc/self/exe", successor->argv.data(), environment);
   restarting = false;
 }
 
 }  // namespace
 
 void PrepareRestart() {
-  auto* made = new Plan;
+  auto* made = new Successor;
   std::ifstream command("/proc/self/cmdline");
   for (std::string word; std::getline(command, word, '\0');) made->words.push_back(word);
   for (std::string& word : made->words) made->argv.push_back(word.data());
   made->argv.push_back(nullptr);
   prctl(PR_GET_PDEATHSIG, &made->parent_death_signal);
   made->passed_sockets = PassedSockets().value_or(std::vector<int>());
-  plan = made;
+  successor = made;
 }
 
 void ArmRestart(const std::string& record) {
@@ -105,7 +105,7 @@ void RestartIfArmed(const char* cause) {
 }
 
 void RestartIfUnwatched(const std::string& cause) {
-  if (disarmed || HasServiceManager() || plan->parent_death_signal != 0) return;
+  if (disarmed || HasServiceManager() || successor->parent_death_signal != 0) return;
   int losses = 0;
   std::vector<char*> environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -115,7 +115,7 @@ void RestartIfUnwatched(const std::string& cause) {
       losses = 0;
     }
   }
-  if (std::chrono::steady_clock::now() - plan->made > kQuick) losses = 0;
+  if (std::chrono::steady_clock::now() - successor->made > kQuick) losses = 0;
   if (losses >= kMaxQuickLosses) return;
   std::string count = std::string(kQuickLosses) + std::to_string(losses + 1);
   environment.insert(environment.end(), {count.data(), nullptr});

@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "daemon/modules/stack/module_check.h"
 #include "daemon/view/view_engine.h"
-#include "kernels/backends/obstacle.h"
+#include "kernels/device/obstacle.h"
 
 namespace d4r {
 

@@ -5,26 +5,26 @@
 
 namespace d4r {
 
-absl::StatusOr<std::shared_ptr<EngineSwitch>> EngineSwitch::Plan(
+absl::StatusOr<std::shared_ptr<EngineSwitch>> EngineSwitch::Create(
     const EngineChoice& choice, const std::vector<std::shared_ptr<Session>>& sessions, const Filter& takes) {
-  std::shared_ptr<EngineSwitch> plan(new EngineSwitch(choice));
+  std::shared_ptr<EngineSwitch> created(new EngineSwitch(choice));
   for (const auto& session : sessions) {
     for (const auto& [id, view] : session->views()) {
       if (takes && !takes(*session, id)) continue;
       if (view->engine().choice.index == choice.index) {
-        ++plan->unchanged_views_;
+        ++created->unchanged_views_;
       } else {
-        plan->targets_.push_back({session, session->id(), id, view});
+        created->targets_.push_back({session, session->id(), id, view});
       }
     }
   }
-  if (choice.info.needs_guides && plan->targets_.empty() && plan->unchanged_views_ == 0) {
+  if (choice.info.needs_guides && created->targets_.empty() && created->unchanged_views_ == 0) {
     return absl::InvalidArgumentError(absl::StrCat(
         "engine ", std::string(choice.info.name),
         " needs guides, so it can only take over a running view that has them; there is no view"));
   }
-  D4R_TRY(plan->CheckGuides());
-  return plan;
+  D4R_TRY(created->CheckGuides());
+  return created;
 }
 
 absl::Status EngineSwitch::Prepare(Device& device) {

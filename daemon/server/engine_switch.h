@@ -19,7 +19,7 @@ class EngineSwitch {
   using Filter = std::function<bool(const Session& session, uint64_t view)>;
 
   // For the views that `takes` accepts, else all. Fails if the engine needs guides that one of them lacks.
-  static absl::StatusOr<std::shared_ptr<EngineSwitch>> Plan(
+  static absl::StatusOr<std::shared_ptr<EngineSwitch>> Create(
       const EngineChoice& choice, const std::vector<std::shared_ptr<Session>>& sessions,
       const Filter& takes = nullptr);
 
@@ -27,7 +27,7 @@ class EngineSwitch {
   absl::Status Prepare(Device& device);
 
   // Must follow, with its result. Switches, unless that is an error or guides have gone missing since the
-  // plan. Leaves all that is of no more use to the reaper, which knows when freeing is safe.
+  // switch. Leaves all that is of no more use to the reaper, which knows when freeing is safe.
   absl::Status Finish(const absl::Status& prepared, Reaper& reaper);
 
   int switched_views() const { return switched_views_; }

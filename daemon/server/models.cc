@@ -79,12 +79,13 @@ void Service::GatherViews(EngineSwitch::Filter takes, size_t first, Done done) {
       any |= due;
       return due;
     };
-    auto plan = EngineSwitch::Plan(context_.catalog.Choose(first), *Games(0), belongs);
-    if (!any || !plan.ok()) return next(any ? plan.status() : absl::OkStatus());
-    context_.worker.Run([this, change = plan->get()] { return change->Prepare(*context_.catalog.device); },
-                        [this, change = *plan, next = std::move(next)](const absl::Status& prepared) mutable {
-                          next(change->Finish(prepared, context_.reaper));
-                        });
+    auto created = EngineSwitch::Create(context_.catalog.Choose(first), *Games(0), belongs);
+    if (!any || !created.ok()) return next(any ? created.status() : absl::OkStatus());
+    context_.worker.Run(
+        [this, change = created->get()] { return change->Prepare(*context_.catalog.device); },
+        [this, change = *created, next = std::move(next)](const absl::Status& prepared) mutable {
+          next(change->Finish(prepared, context_.reaper));
+        });
   });
 }
 

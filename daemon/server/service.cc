@@ -205,9 +205,9 @@ void Service::MakeView(const v1::AddViewRequest& request, v1::AddViewReply& repl
   if (!fd.ok()) return done(fd.status());
 
   context_.worker.Run(
-      [this, &plans = context_.tools.plans(), setup,
+      [this, &warm_views = context_.tools.warm_views(), setup,
        fd = *std::move(fd)]() -> absl::StatusOr<std::unique_ptr<View>> {
-        D4R_TRY_ASSIGN(ViewParts parts, NoticeLoss(plans.Take(setup.first_engine, setup.desc)));
+        D4R_TRY_ASSIGN(ViewParts parts, NoticeLoss(warm_views.Take(setup.first_engine, setup.desc)));
         return NoticeLoss(View::Create(setup, std::move(parts), fd.get()));
       },
       [this, &request, &reply, weak = std::weak_ptr(*session), done = std::move(done)](auto made) mutable {
@@ -246,11 +246,11 @@ void Service::Switch(const v1::UseEngineRequest& request, v1::UseEngineReply& re
   const auto clients = Games(request.client());
   if (!clients.ok()) return done(clients.status());
   const EngineChoice choice = context_.catalog.Choose(*index);
-  auto plan = EngineSwitch::Plan(choice, *clients);
-  if (!plan.ok()) return done(plan.status());
+  auto created = EngineSwitch::Create(choice, *clients);
+  if (!created.ok()) return done(created.status());
 
-  context_.worker.Run([this, change = plan->get()] { return change->Prepare(*context_.catalog.device); },
-                      [this, &request, &reply, choice, change = *plan,
+  context_.worker.Run([this, change = created->get()] { return change->Prepare(*context_.catalog.device); },
+                      [this, &request, &reply, choice, change = *created,
                        done = std::move(done)](const absl::Status& prepared) mutable {
                         const absl::Status status = change->Finish(prepared, context_.reaper);
                         if (!status.ok()) return done(AsRefusal(status));

@@ -82,21 +82,21 @@ void ToolService::Warm(const v1::WarmRequest& request, size_t default_engine, v1
   desc.alpha = request.alpha();
   reply.set_self_test(context_.catalog.self_test);
   // Not const: the worker must move its copy on, since only the loop may let go of it.
-  std::shared_ptr<Plans::Litter> litter = context_.reaper.Adopt(std::make_unique<Plans::Litter>());
+  std::shared_ptr<WarmViews::Litter> litter = context_.reaper.Adopt(std::make_unique<WarmViews::Litter>());
   context_.worker.Run(
-      [&plans = context_.plans, &request, &reply, &litter = *litter, engine = context_.catalog.Choose(*index),
-       desc] {
-        if (request.clear()) plans.Clear(litter);
-        absl::Status status = request.has_output() ? plans.Add(engine, desc, litter) : absl::OkStatus();
-        for (const Plans::Summary& plan : plans.List()) {
+      [&warm_views = context_.warm_views, &request, &reply, &litter = *litter,
+       engine = context_.catalog.Choose(*index), desc] {
+        if (request.clear()) warm_views.Clear(litter);
+        absl::Status status = request.has_output() ? warm_views.Add(engine, desc, litter) : absl::OkStatus();
+        for (const WarmViews::Summary& view : warm_views.List()) {
           v1::Plan& described = *reply.add_plans();
-          described.set_engine(std::string(plan.engine));
-          Describe(plan.desc.output, *described.mutable_output());
-          Describe(plan.desc.max_render, *described.mutable_max_render());
-          described.set_alpha(plan.desc.alpha);
-          described.set_device_bytes(plan.device_bytes);
-          described.set_ready(plan.ready);
-          described.set_hits(plan.hits);
+          described.set_engine(std::string(view.engine));
+          Describe(view.desc.output, *described.mutable_output());
+          Describe(view.desc.max_render, *described.mutable_max_render());
+          described.set_alpha(view.desc.alpha);
+          described.set_device_bytes(view.device_bytes);
+          described.set_ready(view.ready);
+          described.set_hits(view.hits);
         }
         return status;
       },

@@ -4,7 +4,7 @@
 #include "daemon/capture/capturer.h"
 #include "daemon/server/catalog.h"
 #include "daemon/server/session_table.h"
-#include "daemon/view/plans.h"
+#include "daemon/view/warm_views.h"
 
 namespace d4r {
 
@@ -23,7 +23,7 @@ class ToolService {
     SessionTable& sessions;
     Worker& worker;
     Reaper& reaper;
-    Plans& plans;
+    WarmViews& warm_views;
   };
   // As Service's.
   using Done = absl::AnyInvocable<void(absl::Status)>;
@@ -32,7 +32,7 @@ class ToolService {
       : context_(context),
         capturer_({loop, context.reaper, *context.catalog.device, context.catalog.data_dir}) {}
 
-  Plans& plans() const { return context_.plans; }
+  WarmViews& warm_views() const { return context_.warm_views; }
 
   void Capture(const v1::CaptureRequest& request, v1::CaptureReply& reply, Done done,
                std::stop_token caller_left);

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "kernels/backends/obstacle.h"
 #include "kernels/device/device.h"
+#include "kernels/device/obstacle.h"
 
 namespace d4r {
 

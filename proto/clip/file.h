@@ -13,10 +13,6 @@ namespace d4r::clip {
 
 using Path = std::filesystem::path;
 
-using d4r::CheckUnused;
-using d4r::ReadFile;
-using d4r::WriteFile;
-
 // Lists a folder at most once.
 class FileFinder {
  public:

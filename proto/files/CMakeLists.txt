@@ -1,4 +1,4 @@
-# The one way to read and write a file. It includes nothing else of d4r, so every folder may use it.
+# The one way to read and write a file. Every folder may use it.
 add_library(d4r_draft STATIC draft.c)
 target_compile_definitions(d4r_draft PRIVATE _GNU_SOURCE)
 set_target_properties(d4r_draft PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)

@@ -10,6 +10,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "proto/base/status.h"
 #include "proto/files/draft.h"
 
 namespace d4r {
@@ -42,6 +43,30 @@ d4r_readers ToC(Readers readers) {
   return readers == Readers::kOwner ? D4R_READERS_OWNER : D4R_READERS_BY_UMASK;
 }
 
+absl::Status WithOpenFile(const fs::path& path, absl::FunctionRef<absl::Status(int fd, uint64_t size)> use) {
+  // First by name, since merely opening a device may act. Then again, since the file may have been replaced.
+  D4R_TRY(ReadableFileSize(path).status());
+  const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  if (fd < 0) return StatusOf(errno, path, "open it");
+  const absl::Cleanup closer = [fd] { close(fd); };
+  struct stat found = {};
+  if (fstat(fd, &found) != 0) return StatusOf(errno, path, "read it");
+  D4R_TRY_ASSIGN(const uint64_t size, RegularSize(path, found));
+  return use(fd, size);
+}
+
+// Fewer than `wanted` only at the end of the file.
+absl::StatusOr<size_t> ReadUpTo(int fd, const fs::path& path, void* to, size_t wanted) {
+  size_t done = 0;
+  while (done < wanted) {
+    const ssize_t got = read(fd, static_cast<char*>(to) + done, wanted - done);
+    if (got == 0) break;
+    if (got < 0 && errno != EINTR) return StatusOf(errno, path, "read it");
+    if (got > 0) done += got;
+  }
+  return done;
+}
+
 }  // namespace
 
 absl::StatusOr<uint64_t> ReadableFileSize(const fs::path& path) {
@@ -52,28 +77,23 @@ absl::StatusOr<uint64_t> ReadableFileSize(const fs::path& path) {
 }
 
 absl::Status ReadFileInto(const fs::path& path, uint64_t max_bytes, absl::FunctionRef<void*(size_t)> room) {
-  // First by name, since merely opening a device may act. Then again, since the file may have been replaced.
-  absl::StatusOr<uint64_t> size = ReadableFileSize(path);
-  if (!size.ok()) return size.status();
-  const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-  if (fd < 0) return StatusOf(errno, path, "open it");
-  const absl::Cleanup closer = [fd] { close(fd); };
-  struct stat found = {};
-  size = fstat(fd, &found) == 0 ? RegularSize(path, found) : StatusOf(errno, path, "read it");
-  if (!size.ok()) return size.status();
-  if (*size > max_bytes) return Refusal(path, "has ", *size, " bytes; the limit is ", max_bytes);
+  return WithOpenFile(path, [&](int fd, uint64_t size) -> absl::Status {
+    if (size > max_bytes) return Refusal(path, "has ", size, " bytes; the limit is ", max_bytes);
+    D4R_TRY_ASSIGN(const size_t done, ReadUpTo(fd, path, room(size), size));
+    if (done == size) return absl::OkStatus();
+    return absl::DataLossError(
+        absl::StrCat(path.native(), ": only ", done, " of its ", size, " bytes could be read"));
+  });
+}
 
-  char* bytes = static_cast<char*>(room(*size));
-  for (size_t done = 0; done < *size;) {
-    const ssize_t got = read(fd, bytes + done, *size - done);
-    if (got < 0 && errno != EINTR) return StatusOf(errno, path, "read it");
-    if (got == 0) {
-      return absl::DataLossError(
-          absl::StrCat(path.native(), ": only ", done, " of its ", *size, " bytes could be read"));
-    }
-    if (got > 0) done += got;
-  }
-  return absl::OkStatus();
+absl::StatusOr<std::string> ReadFileStart(const fs::path& path, size_t max_bytes) {
+  std::string bytes(max_bytes, '\0');
+  D4R_TRY(WithOpenFile(path, [&](int fd, uint64_t /*size*/) -> absl::Status {
+    D4R_TRY_ASSIGN(const size_t done, ReadUpTo(fd, path, bytes.data(), max_bytes));
+    bytes.resize(done);
+    return absl::OkStatus();
+  }));
+  return bytes;
 }
 
 absl::Status WithoutPath(const absl::Status& status, const fs::path& path) {
@@ -82,6 +102,11 @@ absl::Status WithoutPath(const absl::Status& status, const fs::path& path) {
 
 absl::Status WriteFile(const fs::path& path, std::string_view bytes, Readers readers) {
   return WriteStatus(d4r_write_whole(path.c_str(), bytes.data(), bytes.size(), ToC(readers)), path);
+}
+
+absl::Status WritePrivateFile(const fs::path& path, std::string_view bytes) {
+  D4R_TRY(MakeFolder(path.parent_path(), Readers::kOwner));
+  return WriteFile(path, bytes, Readers::kOwner);
 }
 
 void FileDraft::Discard::operator()(d4r_draft* draft) const {

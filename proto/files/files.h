@@ -38,11 +38,17 @@ absl::StatusOr<Bytes> ReadFile(const std::filesystem::path& path, uint64_t max_b
   return bytes;
 }
 
+// At most its first `max_bytes`. Also for the files of /proc and /sys, which do not state their size.
+absl::StatusOr<std::string> ReadFileStart(const std::filesystem::path& path, size_t max_bytes);
+
 // The same error without its "PATH: ", for a caller that names the file in its own way.
 absl::Status WithoutPath(const absl::Status& status, const std::filesystem::path& path);
 
 absl::Status WriteFile(const std::filesystem::path& path, std::string_view bytes,
                        Readers readers = Readers::kByUmask);
+
+// Makes its folder too, and both for Readers::kOwner.
+absl::Status WritePrivateFile(const std::filesystem::path& path, std::string_view bytes);
 
 // A file that is written in pieces. Without a Commit, it leaves nothing.
 class FileDraft {

@@ -29,8 +29,8 @@ if(gfx1201 IN_LIST D4R_BUILT_GPU_TARGETS)
   add_dependencies(daemon_test fake_hip)
 endif()
 
-d4r_add_test(gate_test SOURCES cache_test.cc engine_check_test.cc gate_test.cc LIBRARIES d4r_process d4r_clip_fixtures)
-target_compile_options(gate_test PRIVATE -O0)
+d4r_add_test(selftest_test SOURCES cache_test.cc engine_check_test.cc self_tester_test.cc LIBRARIES d4r_process d4r_clip_fixtures)
+target_compile_options(selftest_test PRIVATE -O0)
 
 add_library(test_module MODULE ../support/test_module.cc)
 target_link_libraries(test_module PRIVATE d4r_cpu)
@@ -42,8 +42,8 @@ add_dependencies(module_test d4rd test_module)
 target_sources(daemon_test PRIVATE limits_test.cc memory_test.cc real_engines_test.cc shortage_test.cc)
 target_link_libraries(daemon_test PRIVATE d4r_engines d4r_host_device d4r_moving_scene)
 
-target_sources(gate_test PRIVATE tuning_test.cc)
-target_link_libraries(gate_test PRIVATE d4r_cpu d4r_instances d4r_profile d4r_tuning)
+target_sources(selftest_test PRIVATE tuning_test.cc)
+target_link_libraries(selftest_test PRIVATE d4r_cpu d4r_instances d4r_profile d4r_tuning)
 
 d4r_add_test(faults_test SOURCES faults_test.cc LIBRARIES d4r_daemon_support d4r_backends d4r_engines d4r_faulty_device
              d4r_module)

@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "tests/client/clip/fixtures.h"
+#include "tests/support/clip_fixtures.h"
 
 namespace d4r {
 namespace {

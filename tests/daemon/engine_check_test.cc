@@ -9,7 +9,7 @@
 #include "kernels/ops/op.h"
 #include "kernels/ops/pyramid_rules.h"
 #include "proto/base/status.h"
-#include "tests/client/clip/fixtures.h"
+#include "tests/support/clip_fixtures.h"
 
 namespace d4r {
 namespace {

@@ -178,14 +178,14 @@ TEST_F(LifecycleTest, BothEndsRefuseAnotherUserWhateverThePermissions) {
 TEST_F(LifecycleTest, SigtermFinishesTheRunningFrameAndReleasesEveryWait) {
   daemon_.Start();
   Scene waiting(client_);
-  Scene running(client_, "gated");
+  Scene running(client_, "latched");
   const uint32_t waiting_frame = waiting.Submit(D4R_FRAME_ORDER_BY_WORDS);
   const uint32_t running_frame = running.Submit();
   const uint32_t queued_frame = running.Submit();
-  ASSERT_TRUE(running.AwaitAtGate());
+  ASSERT_TRUE(running.AwaitAtLatch());
   daemon_.Signal(SIGTERM);
   ASSERT_TRUE(Eventually([&] { return waiting.done() == waiting_frame; }));
-  running.OpenGate();
+  running.OpenLatch();
   EXPECT_EQ(daemon_.Wait(), 0);
 
   EXPECT_EQ(running.Wait(running_frame), D4R_OK);
@@ -293,14 +293,14 @@ TEST_F(LifecycleTest, TheRealDaemonAndItsThreadsSleepToo) {
 
 TEST_F(LifecycleTest, WaitingForAFrameSpinsOnNeitherSide) {
   daemon_.Start();
-  Scene scene(client_, "gated");
+  Scene scene(client_, "latched");
   const uint32_t number = scene.Submit();
-  ASSERT_TRUE(scene.AwaitAtGate());
+  ASSERT_TRUE(scene.AwaitAtLatch());
   const auto busy_before = BusyTime(daemon_.pid()) + BusyTime(gettid());
   constexpr std::chrono::milliseconds kWait(500);
   const std::jthread opener([&] {
     std::this_thread::sleep_for(kWait);
-    scene.OpenGate();
+    scene.OpenLatch();
   });
   ASSERT_EQ(scene.Wait(number), D4R_OK);
   EXPECT_LT(BusyTime(daemon_.pid()) + BusyTime(gettid()) - busy_before, kWait / 20);

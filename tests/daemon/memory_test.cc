@@ -34,7 +34,7 @@ class LateFrameTest : public testing::Test {
   bool AwaitAnswers(double frames) const {
     return Eventually([&] {
       return daemon_.Metric(R"(d4r_frames_total{engine="Nearest"})") +
-                 daemon_.Metric(R"(d4r_frames_total{engine="Gated"})") +
+                 daemon_.Metric(R"(d4r_frames_total{engine="Latched"})") +
                  daemon_.Metric(R"(d4r_failed_frames_total{reason="cancelled"})") >=
              frames;
     });
@@ -50,13 +50,13 @@ class LateFrameTest : public testing::Test {
 
 TEST_F(LateFrameTest, OnTheCpuItLeavesTheScaledPictureAlone) {
   daemon_.Start();
-  Scene scene(client_, "gated");
+  Scene scene(client_, "latched");
   const uint32_t number = scene.Submit();
-  ASSERT_TRUE(scene.AwaitAtGate());
+  ASSERT_TRUE(scene.AwaitAtLatch());
   ASSERT_EQ(scene.Wait(number), D4R_ERROR_TIMEOUT);
   EXPECT_EQ(scene.result.picture, D4R_PICTURE_SCALED);
   const std::string scaled = OutputOf(scene);
-  scene.OpenGate();
+  scene.OpenLatch();
   ASSERT_TRUE(AwaitAnswers(1));
   EXPECT_TRUE(OutputOf(scene) == scaled);
   EXPECT_NE(scene.written(), number);
@@ -101,28 +101,28 @@ TEST_F(LateFrameTest, ADaemonHaltedWhileItWritesTheOutputWritesNoMore) {
 
 TEST_F(LateFrameTest, OneThatIsOnAGpuIsWaitedFor) {
   daemon_.Start({"--gpu"});
-  Scene scene(client_, "gated");
+  Scene scene(client_, "latched");
   ASSERT_EQ(scene.MoveToGpuMemory(), D4R_OK);
   const uint32_t number = scene.Submit();
-  ASSERT_TRUE(scene.AwaitAtGate());
+  ASSERT_TRUE(scene.AwaitAtLatch());
   std::this_thread::sleep_for(std::chrono::milliseconds(2 * kTimeoutMs));
   EXPECT_EQ(scene.Poll(number), D4R_PENDING);
   EXPECT_NE(scene.done(), number);
-  scene.OpenGate();
+  scene.OpenLatch();
   EXPECT_EQ(scene.Wait(number), D4R_ERROR_TIMEOUT);
   EXPECT_EQ(scene.images->frames_in_history(), 1);
 }
 
 TEST_F(LateFrameTest, AGpuThatStandsStillIsNotWaitedForWithoutEnd) {
   daemon_.Start({"--gpu"});
-  Scene scene(client_, "gated");
+  Scene scene(client_, "latched");
   ASSERT_EQ(scene.MoveToGpuMemory(), D4R_OK);
   scene.SetReady(1);
   const uint32_t number = scene.Submit(D4R_FRAME_ORDER_BY_WORDS);
-  ASSERT_TRUE(scene.AwaitAtGate());
+  ASSERT_TRUE(scene.AwaitAtLatch());
   EXPECT_EQ(scene.Wait(number), D4R_ERROR_TIMEOUT);
   EXPECT_EQ(scene.done(), number);
-  scene.OpenGate();
+  scene.OpenLatch();
 }
 
 TEST_F(LateFrameTest, OneThatWaitsOnAGpuForItsInputsHasRunBeforeTheWaitReturns) {

@@ -18,7 +18,7 @@
 #include "kernels/backends/gpu/kernel_set.h"
 #include "kernels/module/abi.h"
 #include "kernels/module/code_object.h"
-#include "tests/client/clip/fixtures.h"
+#include "tests/support/clip_fixtures.h"
 #include "tests/support/daemon_client.h"
 #include "tests/support/daemon_stub.h"
 #include "tests/support/patience.h"

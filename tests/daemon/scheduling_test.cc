@@ -168,12 +168,12 @@ TEST_F(SchedulingTest, AClientWithManySlowViewsCannotHoldTheDevice) {
   daemon_.Start();
   std::vector<Scene> slow;
   slow.reserve(4);
-  for (int i = 0; i < 4; ++i) slow.emplace_back(client_, "gated").Submit();
-  ASSERT_TRUE(slow[0].AwaitAtGate());
+  for (int i = 0; i < 4; ++i) slow.emplace_back(client_, "latched").Submit();
+  ASSERT_TRUE(slow[0].AwaitAtLatch());
   const TestClient other_client(daemon_);
   Scene other(other_client);
   ExpectHealthy(other, 20);
-  for (const Scene& scene : slow) scene.OpenGate();
+  for (const Scene& scene : slow) scene.OpenLatch();
   for (Scene& scene : slow) EXPECT_EQ(scene.Wait(1), D4R_OK);
 }
 

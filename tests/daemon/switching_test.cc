@@ -71,18 +71,18 @@ TEST_P(SwitchingTest, TheHistoryCarriesOverAndEveryoneLearnsOfIt) {
 }
 
 TEST_P(SwitchingTest, AFrameEndsOnTheEngineThatItBeganOn) {
-  Scene scene(client_, "gated");
+  Scene scene(client_, "latched");
   if (GetParam()) {
-    ASSERT_EQ(scene.MoveToGpuMemory(), D4R_OK);  // the gate cannot be opened in a copy
+    ASSERT_EQ(scene.MoveToGpuMemory(), D4R_OK);  // the latch cannot be opened in a copy
   }
   const uint32_t running = scene.Submit();
   const uint32_t queued = scene.Submit();
-  ASSERT_TRUE(scene.AwaitAtGate());
+  ASSERT_TRUE(scene.AwaitAtLatch());
   EXPECT_EQ(Use("cramped"), "");
   EXPECT_EQ(Use("nearest"), "");
-  scene.OpenGate();
+  scene.OpenLatch();
   ASSERT_EQ(scene.Wait(running), D4R_OK);
-  EXPECT_STREQ(scene.result.engine, "Gated");
+  EXPECT_STREQ(scene.result.engine, "Latched");
   ASSERT_EQ(scene.Wait(queued), D4R_OK);
   EXPECT_STREQ(scene.result.engine, "Nearest");
   EXPECT_EQ(scene.images->frames_in_history(), 2);
@@ -131,7 +131,7 @@ TEST_P(SwitchingTest, ARefusalChangesNothing) {
   EXPECT_THAT(Use("nonesuch"), HasSubstr("no engine \"nonesuch\""));
   EXPECT_THAT(Use(""), HasSubstr("no engine \"\""));
   EXPECT_EQ(Use("wrong"), "engine Wrong is withheld: a test says so");
-  EXPECT_THAT(Use("gated", 99), HasSubstr("no client 99"));
+  EXPECT_THAT(Use("latched", 99), HasSubstr("no client 99"));
   for (Scene* scene : {&first, &second}) {
     EXPECT_EQ(EngineOf(*scene), "Nearest");
     EXPECT_EQ(scene->images->frames_in_history(), 2);

@@ -7,7 +7,7 @@
 #include "kernels/backends/cpu/cpu_device.h"
 #include "kernels/backends/open_device.h"
 #include "kernels/instances/instances.h"
-#include "tests/client/clip/fixtures.h"
+#include "tests/support/clip_fixtures.h"
 
 namespace d4r {
 namespace {

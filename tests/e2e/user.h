@@ -6,8 +6,8 @@
 
 #include "gmock/gmock.h"
 #include "nlohmann/json.hpp"
-#include "tests/client/clip/fixtures.h"
 #include "tests/e2e/process.h"
+#include "tests/support/clip_fixtures.h"
 
 namespace d4r::e2e {
 

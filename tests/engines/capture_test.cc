@@ -66,7 +66,7 @@ TEST(Launches, AnAlphaLaunchOfVersion1IsMigrated) {
   Check(WriteDump(folder, dump));
   EXPECT_FALSE(LoadLaunch(folder).ok());
 
-  Check(WriteFile(folder / "d4r.txt", "d4r-launch 1\nengine E\nstage alpha\nframe 1\n"));
+  Check(WritePrivateFile(folder / "d4r.txt", "d4r-launch 1\nengine E\nstage alpha\nframe 1\n"));
   const Launch launch = Check(LoadLaunch(folder));
   std::filesystem::remove_all(folder);
   const Outcome outcome = Check(RunOnce(*device, launch));

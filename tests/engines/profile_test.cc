@@ -44,7 +44,7 @@ class Executor final : public HostExecutor {
   const std::unique_ptr<HostExecutor> plain_ = reference::MakeExecutor();
 };
 
-// It claims to be a GPU, so the timing's gate is used.
+// It claims to be a GPU, so the timing's latch is used.
 Findings SearchFor(const std::string& line, const Kernel& scalar = nullptr,
                    const SearchOptions& options = {}) {
   const auto device = MakeHostDevice({.backend = "test", .target = "gfx1201", .is_gpu = true},

@@ -118,11 +118,11 @@ void Scene::AddGuides() {
   frame.roughness = frame.depth;
 }
 
-bool Scene::AwaitAtGate() const {
+bool Scene::AwaitAtLatch() const {
   return Eventually([this] { return std::atomic_ref(images->color[0][0][1]) == 1; });
 }
 
-void Scene::OpenGate() const { std::atomic_ref(images->color[0][0][2]).store(1); }
+void Scene::OpenLatch() const { std::atomic_ref(images->color[0][0][2]).store(1); }
 
 void Scene::SetReady(uint32_t number) const { std::atomic_ref(*Word(words_.ready_offset)).store(number); }
 

@@ -70,9 +70,9 @@ class Scene {
   // Gives `frame` the four required guides: the colour image stands for three, the depth for roughness.
   void AddGuides();
 
-  // For the engine Gated.
-  bool AwaitAtGate() const;
-  void OpenGate() const;
+  // For the engine Latched.
+  bool AwaitAtLatch() const;
+  void OpenLatch() const;
 
   // The part of the game's GPU.
   void SetReady(uint32_t number) const;

@@ -12,7 +12,7 @@
 namespace d4r {
 namespace {
 
-enum class Kind : uint8_t { kNearest, kGated, kReport, kBroken, kHuge, kGuided, kCramped };
+enum class Kind : uint8_t { kNearest, kLatched, kReport, kBroken, kHuge, kGuided, kCramped };
 
 struct FakeHistory {
   std::unique_ptr<Buffer> memory;
@@ -78,7 +78,7 @@ class FakeView final : public EngineView {
       std::memcpy(PixelAt(frame_.output, 0, 0), &report, sizeof report);
       return;
     }
-    if (kind_ == Kind::kGated) {
+    if (kind_ == Kind::kLatched) {
       auto* first = static_cast<float*>(PixelAt(frame_.color, 0, 0));
       std::atomic_ref(first[1]).store(1);
       while (std::atomic_ref(first[2]) != 1) std::this_thread::sleep_for(std::chrono::microseconds(200));
@@ -143,7 +143,7 @@ class FakeEngine final : public Engine {
 
 std::vector<LoadedEngine> MakeFakeEngines(Device& device) {
   std::vector<LoadedEngine> engines;
-  for (const char* name : {"Nearest", "Gated", "Report", "Broken", "Huge", "Guided", "Cramped"}) {
+  for (const char* name : {"Nearest", "Latched", "Report", "Broken", "Huge", "Guided", "Cramped"}) {
     const auto kind = static_cast<Kind>(engines.size());
     engines.push_back(
         {{name, "for tests", "f32", kind == Kind::kGuided}, std::make_unique<FakeEngine>(kind, device)});

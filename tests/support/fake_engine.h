@@ -2,7 +2,7 @@
 //
 //   Nearest   each RGBA32F output pixel is (color.r, depth, motion.x, frames in the history) of the nearest
 //             input pixel; the inputs are RGBA32F, R32F and RG32F
-//   Gated     the same, but it first sets color.g of the first pixel to 1 and waits until color.b is 1
+//   Latched     the same, but it first sets color.g of the first pixel to 1 and waits until color.b is 1
 //   Report    writes a FakeReport at the start of the output
 //   Broken    fails to enqueue
 //   Huge      has no memory for a view

@@ -5,7 +5,7 @@
 
 #include "client/adapters/ffx/own_file.h"
 #include "client/adapters/games_dll.h"
-#include "client/adapters/module_windows.h"
+#include "client/adapters/this_dll.h"
 
 #define LOADER L"amd_fidelityfx_loader_dx12.dll"
 #define UPSCALER L"amd_fidelityfx_upscaler_dx12.dll"
@@ -21,8 +21,8 @@ static const wchar_t* const effect_files[FFX_EFFECTS] = {
 
 const char* ffx_load_own_file(ffx_effect effect, ffx_functions* functions) {
   wchar_t own_path[D4R_PATH_CHARS];
-  const wchar_t* name = d4r_module_path(own_path);
-  const wchar_t* effect_file = effect < FFX_EFFECTS && d4r_module_is(LOADER) ? effect_files[effect] : NULL;
+  const wchar_t* name = d4r_this_dll_path(own_path);
+  const wchar_t* effect_file = effect < FFX_EFFECTS && d4r_this_dll_is(LOADER) ? effect_files[effect] : NULL;
   const bool is_effect_file = effect_file && d4r_game_has_dll(effect_file);
   HMODULE module;
   const char* fault = d4r_load_games_dll(is_effect_file ? effect_file : name,
@@ -58,11 +58,11 @@ static bool is_amds_loader(const MODULEENTRY32W* entry) {
   return is_loader;
 }
 
-bool ffx_stands_in_for_vulkan(void) { return d4r_module_is(L"amd_fidelityfx_vk.dll"); }
+bool ffx_stands_in_for_vulkan(void) { return d4r_this_dll_is(L"amd_fidelityfx_vk.dll"); }
 
 // The loader reaches us by a jump, so the return address does not tell. That it is loaded must do.
 ffx_caller ffx_find_caller(void) {
-  if (!d4r_module_is(UPSCALER)) return FFX_CALLED_BY_GAME;
+  if (!d4r_this_dll_is(UPSCALER)) return FFX_CALLED_BY_GAME;
   ffx_caller caller = FFX_CALLED_BY_GAME;
   HANDLE modules = CreateToolhelp32Snapshot(TH32CS_SNAPMODULE, 0);
   if (modules == INVALID_HANDLE_VALUE) return FFX_CALLED_BY_LOADER;

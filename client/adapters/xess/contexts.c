@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "client/adapters/games_dll.h"
-#include "client/adapters/module_windows.h"
 #include "client/adapters/platform.h"
+#include "client/adapters/this_dll.h"
 #include "client/log/lock.h"
 
 #define TRIAL_SIDE 16
@@ -85,7 +85,7 @@ static const char* load_own(HMODULE* found) {
   static const char* fault;
   d4r_lock(&loading);
   wchar_t path[D4R_PATH_CHARS];
-  if (!module && !fault) fault = d4r_load_games_dll(d4r_module_path(path), true, &module);
+  if (!module && !fault) fault = d4r_load_games_dll(d4r_this_dll_path(path), true, &module);
   d4r_unlock(&loading);
   *found = module;
   return fault;

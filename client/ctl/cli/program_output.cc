@@ -26,7 +26,7 @@ std::string OutputOf(std::vector<const char*> command) {
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) return absl::StrCat("cannot run ", command[0], ": ", std::strerror(error), "\n");
   TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
-  const absl::StatusOr<std::string> text = clip::ReadFile(output.path(), kMaxBytes);
+  const absl::StatusOr<std::string> text = ReadFile(output.path(), kMaxBytes);
   return text.ok() ? *text : absl::StrCat(text.status().message(), "\n");
 }
 

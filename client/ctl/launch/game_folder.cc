@@ -71,7 +71,7 @@ bool IsOptiScaler(const fs::path& file) {
   std::error_code ignored;
   return Matches(file, kOptiScalerNames) &&
          fs::exists(clip::FindFile(file.parent_path(), "OptiScaler.ini"), ignored) &&
-         absl::StrContains(clip::ReadFile(file, kMaxOptiScalerBytes).value_or(""), "OptiScaler");
+         absl::StrContains(ReadFile(file, kMaxOptiScalerBytes).value_or(""), "OptiScaler");
 }
 
 void Examine(const fs::path& entry, GameFolder& game) {

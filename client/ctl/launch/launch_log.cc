@@ -183,7 +183,7 @@ std::vector<fs::path> LaunchLogs() {
 }
 
 std::vector<Finding> DiagnoseLaunch(const fs::path& log) {
-  const absl::StatusOr<std::string> text = clip::ReadFile(log, uint64_t{2} * D4R_LOG_FILE_BYTES);
+  const absl::StatusOr<std::string> text = ReadFile(log, uint64_t{2} * D4R_LOG_FILE_BYTES);
   if (!text.ok())
     return {{Level::kWarning, "launch_unreadable", std::string(text.status().message()), "delete that file"}};
   const Events events = Parse(*text);

@@ -76,13 +76,13 @@ void AddLayer(const fs::path& share, Variables& variables) {
 
 // Wine goes on to the game's own DLL, n, only if it finds none of ours. One that it cannot load would stop
 // the game. The user's entries come later, and win.
-void AddOverrides(GameFiles::DllNames dlls, const LaunchPlan& plan, Variables& variables) {
+void AddOverrides(GameFiles::DllNames dlls, const GameSetup& setup, Variables& variables) {
   // Wine would pass OptiScaler over for its own DLL of that name. Our nvcuda.dll is then only for a prefix
   // that has none.
   std::vector<std::string> native_first;
-  if (!plan.optiscaler.empty()) native_first.push_back(plan.optiscaler);
-  if (!plan.with_bridge && std::erase(dlls.usable, "nvcuda") > 0) native_first.emplace_back("nvcuda");
-  std::erase(dlls.usable, plan.optiscaler);
+  if (!setup.optiscaler.empty()) native_first.push_back(setup.optiscaler);
+  if (!setup.with_bridge && std::erase(dlls.usable, "nvcuda") > 0) native_first.emplace_back("nvcuda");
+  std::erase(dlls.usable, setup.optiscaler);
   for (const auto& [names, order] :
        {std::pair(native_first, "=n,b"), std::pair(dlls.damaged, "=n"), std::pair(dlls.usable, "=b,n")}) {
     if (!names.empty()) Prepend(variables, "WINEDLLOVERRIDES", absl::StrJoin(names, ",") + order, ';');
@@ -90,16 +90,16 @@ void AddOverrides(GameFiles::DllNames dlls, const LaunchPlan& plan, Variables& v
 }
 
 // `seen` is the installation under the name that the game has for it.
-void AddSearchPaths(const GameFiles& seen, bool has_dlls, const LaunchPlan& plan, Variables& variables) {
+void AddSearchPaths(const GameFiles& seen, bool has_dlls, const GameSetup& setup, Variables& variables) {
   // Our DLLs find their libraries themselves. Steam's container takes any libcuda on this path for the
   // driver's.
-  if (plan.runner == Runner::kUnknown)
-    Prepend(variables, "LD_LIBRARY_PATH", plan.with_bridge ? seen.libraries() : seen.upscalers());
+  if (setup.runner == Runner::kUnknown)
+    Prepend(variables, "LD_LIBRARY_PATH", setup.with_bridge ? seen.libraries() : seen.upscalers());
   if (!has_dlls) return;
   // WINEPATH serves a DLL that the prefix lacks. WINEDLLPATH puts ours in place of one that exists.
   Prepend(variables, "WINEPATH", "Z:" + absl::StrReplaceAll(seen.wine().string(), {{"/", "\\"}}), ';');
   Prepend(variables, "WINEDLLPATH", seen.wine());
-  if (plan.runner == Runner::kProton) Prepend(variables, "PYTHONPATH", seen.proton_hook());
+  if (setup.runner == Runner::kProton) Prepend(variables, "PYTHONPATH", seen.proton_hook());
 }
 
 }  // namespace
@@ -117,27 +117,27 @@ Runner RunnerOf(const std::vector<std::string>& command) {
   return std::ranges::any_of(command, IsWindowsProgram) ? Runner::kWine : Runner::kUnknown;
 }
 
-absl::Status AddGameVariables(const GameFiles& files, const LaunchPlan& plan, Variables& variables) {
+absl::Status AddGameVariables(const GameFiles& files, const GameSetup& setup, Variables& variables) {
   D4R_TRY(CheckListable(files.prefix));
   D4R_TRY_ASSIGN(const fs::path sockets, MakeSocketDir());
   variables["D4R_SOCKET_DIR"] = sockets;
-  if (!plan.log.empty()) {
-    variables[D4R_LOG_VARIABLE] = plan.log;
-    if (CheckListable(plan.log).ok()) Prepend(variables, "PRESSURE_VESSEL_FILESYSTEMS_RW", plan.log);
+  if (!setup.log.empty()) {
+    variables[D4R_LOG_VARIABLE] = setup.log;
+    if (CheckListable(setup.log).ok()) Prepend(variables, "PRESSURE_VESSEL_FILESYSTEMS_RW", setup.log);
   }
   // Reading is enough to connect, and a writer could pose as the daemon.
   Prepend(variables, "PRESSURE_VESSEL_FILESYSTEMS_RO", sockets);
   AddLayer(files.share(), variables);
 
   const GameFiles::DllNames dlls = files.Dlls();
-  AddOverrides(dlls, plan, variables);
+  AddOverrides(dlls, setup, variables);
   // Steam's container has its own /usr, and the host's under /run/host.
   if (files.lib().string().starts_with("/usr/")) {
-    AddSearchPaths({"/run/host" / files.prefix.relative_path()}, !dlls.usable.empty(), plan, variables);
+    AddSearchPaths({"/run/host" / files.prefix.relative_path()}, !dlls.usable.empty(), setup, variables);
   } else {
     Prepend(variables, "PRESSURE_VESSEL_FILESYSTEMS_RO", files.lib());
   }
-  AddSearchPaths(files, !dlls.usable.empty(), plan, variables);
+  AddSearchPaths(files, !dlls.usable.empty(), setup, variables);
   return absl::OkStatus();
 }
 

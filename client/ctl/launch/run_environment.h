@@ -18,7 +18,7 @@ enum class Runner { kUnknown, kWine, kProton };
 
 Runner RunnerOf(const std::vector<std::string>& command);
 
-struct LaunchPlan {
+struct GameSetup {
   Runner runner = Runner::kUnknown;
   bool with_bridge = false;   // it takes the place of the game's CUDA driver
   std::string optiscaler;     // the name of its DLL, without .dll; empty if the game has none
@@ -26,6 +26,6 @@ struct LaunchPlan {
 };
 
 // A list keeps what this process's environment has in it. Makes the socket folder.
-absl::Status AddGameVariables(const GameFiles& files, const LaunchPlan& plan, Variables& variables);
+absl::Status AddGameVariables(const GameFiles& files, const GameSetup& setup, Variables& variables);
 
 }  // namespace d4r::ctl

@@ -114,7 +114,7 @@ std::vector<std::string> Differences(const Setup& before, const Setup& now) {
 }  // namespace
 
 absl::StatusOr<BenchReport> ReadBaseline(const clip::Path& file) {
-  D4R_TRY_ASSIGN(const std::string bytes, clip::ReadFile(file, kMaxFileBytes));
+  D4R_TRY_ASSIGN(const std::string bytes, ReadFile(file, kMaxFileBytes));
   absl::StatusOr<BenchReport> report = Parse(bytes);
   D4R_TRY(clip::At(file.string(), report.status()));
   return report;

@@ -104,7 +104,7 @@ absl::Status RunBench(const Arguments& arguments) {
   }
   PrintReport(*report, arguments.Has("json") || isatty(STDOUT_FILENO) == 0);
   if (!arguments.Has("report")) return absl::OkStatus();
-  return clip::WriteFile(arguments.Get("report"), FormatBenchPage(*report));
+  return WriteFile(arguments.Get("report"), FormatBenchPage(*report));
 }
 
 }  // namespace

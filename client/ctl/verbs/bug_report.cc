@@ -33,7 +33,7 @@ using Members = std::vector<std::pair<std::string, std::string>>;
 constexpr uint64_t kMaxMemberBytes = 1 << 20;
 
 std::string TextOf(const fs::path& file) {
-  const absl::StatusOr<std::string> text = clip::ReadFile(file, kMaxMemberBytes);
+  const absl::StatusOr<std::string> text = ReadFile(file, kMaxMemberBytes);
   return text.ok() ? *text : absl::StrCat(text.status().message(), "\n");
 }
 
@@ -64,7 +64,7 @@ absl::StatusOr<std::string> SelfTest(const Anonymity& anonymity) {
 
 // Comments and other programs' variables may hold anything, such as a password.
 std::string SettingsText() {
-  const auto text = DecodeText(clip::ReadFile(Settings::DefaultPath(), kMaxMemberBytes).value_or(""));
+  const auto text = DecodeText(ReadFile(Settings::DefaultPath(), kMaxMemberBytes).value_or(""));
   constexpr char kUnreadable[] = "; it cannot be read: see doctor.json\n";
   if (!text.ok()) return kUnreadable;
   std::string kept;
@@ -110,7 +110,7 @@ absl::StatusOr<std::string> Zip(const Members& members) {
             zipCloseFileInZip(archive) == ZIP_OK;
   }
   if (zipClose(archive, nullptr) != ZIP_OK || !whole) return absl::InternalError("cannot make the archive");
-  return clip::ReadFile(file.path(), members.size() * 2 * kMaxMemberBytes);
+  return ReadFile(file.path(), members.size() * 2 * kMaxMemberBytes);
 }
 
 absl::Status WriteReport(const Arguments& arguments) {
@@ -137,7 +137,7 @@ absl::Status WriteReport(const Arguments& arguments) {
     members.emplace_back("selftest.json", verdicts);
   }
   D4R_TRY_ASSIGN(const std::string archive, Zip(members));
-  D4R_TRY(clip::WriteFile(file, archive));
+  D4R_TRY(WriteFile(file, archive));
 
   Json names = Json::array();
   for (const auto& [name, text] : members) names.push_back(name);

@@ -93,7 +93,7 @@ absl::Status RunCapture(const Arguments& arguments) {
   D4R_TRY_ASSIGN(v1::CaptureRequest request, MakeCaptureRequest(arguments));
   D4R_TRY_ASSIGN(const std::string socket_dir, DefaultSocketDir());
   const fs::path folder = arguments.Get("output");
-  D4R_TRY(clip::CheckUnused(folder));
+  D4R_TRY(CheckUnused(folder));
   std::error_code error;
   const bool made = !fs::exists(folder, error);
   D4R_TRY(MakeFolder(folder, Readers::kOwner));

@@ -122,8 +122,8 @@ absl::Status RunNew(const Arguments& arguments) {
   fs::create_directories(folder, error);
   if (!error) fs::copy(source, folder, fs::copy_options::recursive, error);
   if (error) return Invalid("cannot write ", folder.string(), ": ", error.message());
-  D4R_TRY(clip::WriteFile(folder / "config.mk", absl::StrCat("BACKEND = ", device.backend(),
-                                                             "\nTARGET = ", device.target(), "\n")));
+  D4R_TRY(WriteFile(folder / "config.mk",
+                    absl::StrCat("BACKEND = ", device.backend(), "\nTARGET = ", device.target(), "\n")));
   if (arguments.Has("json")) {
     PrintJson({{"folder", folder.string()},
                {"engine", engine},

@@ -75,7 +75,7 @@ bool IsIndex(const std::string& text) {
 
 absl::Status CheckOptions(const Arguments& arguments, Options& options) {
   if (arguments.Has("runs")) D4R_TRY(arguments.GetCount("runs", kMaxRuns).status());
-  if (arguments.Has("save")) D4R_TRY(clip::CheckUnused(arguments.Get("save")));
+  if (arguments.Has("save")) D4R_TRY(CheckUnused(arguments.Get("save")));
   if (!arguments.Has("phases"))
     return arguments.Has("block") ? Invalid("--block needs --phases") : absl::OkStatus();
   for (const char* option : {"against", "code", "exact", "runs", "save", "trace"}) {

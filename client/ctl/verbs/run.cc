@@ -97,7 +97,7 @@ void WarnUnlessDaemonRuns(const std::string& sockets, const LaunchLog& log) {
   }
 }
 
-void WarnOfProton(const LaunchPlan& plan, const LaunchLog& log) {
+void WarnOfProton(const GameSetup& setup, const LaunchLog& log) {
   // GE-Proton's, which it takes as on unless they are empty or 0.
   for (const char* name :
        {"PROTON_FSR3_UPGRADE", "PROTON_FSR4_UPGRADE", "PROTON_FSR4_RDNA3_UPGRADE", "PROTON_FFX3_UPGRADE",
@@ -105,19 +105,19 @@ void WarnOfProton(const LaunchPlan& plan, const LaunchLog& log) {
     if (const std::string value = Variable(name); !value.empty() && value != "0")
       log.Warn(absl::StrCat(name, " makes Proton replace the game's upscaler too; unset it"));
   }
-  if (plan.with_bridge)
+  if (setup.with_bridge)
     log.Warn("Proton's own nvcuda.dll comes before d4r's, so the game's CUDA calls miss the bridge");
 }
 
 // NVIDIA's NGX loader and CUDA runtime open these by their full paths.
-void PreparePrefix(const GameFiles& files, const GameFolder& game, const LaunchPlan& plan,
+void PreparePrefix(const GameFiles& files, const GameFolder& game, const GameSetup& setup,
                    const LaunchLog& log) {
-  const bool wants_core = game.Has(GameFolder::Kind::kDlss) && plan.optiscaler.empty();
+  const bool wants_core = game.Has(GameFolder::Kind::kDlss) && setup.optiscaler.empty();
   for (const auto& [name, wanted] :
        {std::pair("_nvngx.dll", wants_core),
-        std::pair("nvcuda.dll", plan.with_bridge && plan.runner == Runner::kWine)}) {
+        std::pair("nvcuda.dll", setup.with_bridge && setup.runner == Runner::kWine)}) {
     if (!wanted) continue;
-    if (const absl::Status added = AddPlaceholder(files.placeholder(), name, plan.runner); !added.ok())
+    if (const absl::Status added = AddPlaceholder(files.placeholder(), name, setup.runner); !added.ok())
       log.Warn(std::string(added.message()));
   }
 }
@@ -125,18 +125,18 @@ void PreparePrefix(const GameFiles& files, const GameFolder& game, const LaunchP
 absl::Status Enter(const std::vector<std::string>& command, const GameFolder& game, bool for_real,
                    const LaunchLog& log, Variables& variables) {
   const GameFiles files = GameFiles::Locate();
-  const LaunchPlan plan = {RunnerOf(command), WantsBridge(),
+  const GameSetup setup = {RunnerOf(command), WantsBridge(),
                            absl::AsciiStrToLower(game.optiscaler.stem().string()), log.path()};
-  const bool for_windows = plan.runner != Runner::kUnknown;
-  D4R_TRY(AddGameVariables(files, plan, variables));
+  const bool for_windows = setup.runner != Runner::kUnknown;
+  D4R_TRY(AddGameVariables(files, setup, variables));
   for (const Finding& finding : files.Missing(for_windows))
     log.Warn(absl::StrCat(finding.summary, "; ", finding.remedy));
-  if (plan.runner == Runner::kProton) WarnOfProton(plan, log);
+  if (setup.runner == Runner::kProton) WarnOfProton(setup, log);
   if (!for_real) return absl::OkStatus();
 
   for (const auto& [kind, file] : game.upscalers) log.Add(D4R_EVENT_NOTE, "the game has " + file.string());
   log.Add(D4R_EVENT_ADVICE, game.Advice());
-  if (for_windows) PreparePrefix(files, game, plan, log);
+  if (for_windows) PreparePrefix(files, game, setup, log);
   WarnUnlessDaemonRuns(variables["D4R_SOCKET_DIR"], log);
   return absl::OkStatus();
 }

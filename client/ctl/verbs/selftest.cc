@@ -157,7 +157,7 @@ absl::Status RunSelfTest(const Arguments& arguments) {
 
   // A report that cannot be saved is still shown.
   const std::string file = arguments.Get("report", "d4r-selftest.json");
-  const absl::Status saved = clip::WriteFile(file, FormatJson(report));
+  const absl::Status saved = WriteFile(file, FormatJson(report));
   if (!saved.ok()) problems.emplace_back(saved.message());
   if (saved.ok()) report["report"] = file;
   if (!problems.empty()) report["error"] = absl::StrJoin(problems, "\n");

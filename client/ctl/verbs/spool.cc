@@ -44,7 +44,7 @@ constexpr Role kRoles[] = {
 constexpr uint64_t kMaxSpoolBytes = uint64_t{8} << 30;
 
 absl::StatusOr<FramePixels> ReadSpool(const clip::Path& file, d4r_spool_frame& header) {
-  D4R_TRY_ASSIGN(const std::string bytes, clip::ReadFile(file, kMaxSpoolBytes));
+  D4R_TRY_ASSIGN(const std::string bytes, ReadFile(file, kMaxSpoolBytes));
   absl::Status bad = clip::Invalid(file.string(), ": is cut short, or from another version of d4rd");
   if (bytes.size() < sizeof header) return bad;
   std::memcpy(&header, bytes.data(), sizeof header);

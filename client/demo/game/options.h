@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/demo/game/gpu.h"
-#include "client/demo/upscalers/upscaler.h"
+#include "client/demo/game/upscaler.h"
 
 typedef struct test_options {
   const char* raw;  // a folder, or null

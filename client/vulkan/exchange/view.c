@@ -153,9 +153,9 @@ static const char* find_history(d4r_game_view* view, VkExtent2D render, VkExtent
   return view->history ? NULL : view->refusal.message;
 }
 
-bool d4r_game_view_plan(d4r_game_view* view, const d4r_ring_request* frame,
-                        const VkExtent2D sizes[D4R_RING_ROLES], uint32_t wide, uint32_t family,
-                        const char* why_not_cut, d4r_cut* cut, d4r_layer_outcome* outcome) {
+bool d4r_game_view_prepare(d4r_game_view* view, const d4r_ring_request* frame,
+                           const VkExtent2D sizes[D4R_RING_ROLES], uint32_t wide, uint32_t family,
+                           const char* why_not_cut, d4r_cut* cut, d4r_layer_outcome* outcome) {
   if (!make_room(view, frame, sizes, wide, outcome)) return false;
   if (!why_not_cut) why_not_cut = find_history(view, sizes[D4R_RING_COLOR], sizes[D4R_RING_OUTPUT]);
   if (!why_not_cut && !d4r_route_admit(view->route, family, outcome)) return false;

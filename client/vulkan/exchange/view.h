@@ -26,6 +26,6 @@ bool d4r_game_view_measure(const d4r_game_view* view, const d4r_layer_call* call
 
 // Makes room for a frame, and describes its cut. `wide` has a bit for each image that halves cannot hold.
 // `why_not_cut` is null if the command buffer can be cut here.
-bool d4r_game_view_plan(d4r_game_view* view, const d4r_ring_request* frame,
-                        const VkExtent2D sizes[D4R_RING_ROLES], uint32_t wide, uint32_t family,
-                        const char* why_not_cut, d4r_cut* cut, d4r_layer_outcome* outcome);
+bool d4r_game_view_prepare(d4r_game_view* view, const d4r_ring_request* frame,
+                           const VkExtent2D sizes[D4R_RING_ROLES], uint32_t wide, uint32_t family,
+                           const char* why_not_cut, d4r_cut* cut, d4r_layer_outcome* outcome);

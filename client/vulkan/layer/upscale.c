@@ -36,8 +36,8 @@ static bool check_call(const d4r_recording* recording, const d4r_game_view* view
 static bool plan(d4r_recording* recording, d4r_game_view* view, d4r_upscale* upscale, uint32_t wide) {
   d4r_layer_call* call = &upscale->call;
   d4r_step* step = d4r_recording_add_step(recording, &call->outcome);
-  if (!step || !d4r_game_view_plan(view, &call->frame, upscale->sizes, wide, recording->pool->family,
-                                   d4r_why_not_cut(recording), &step->cut, &call->outcome)) {
+  if (!step || !d4r_game_view_prepare(view, &call->frame, upscale->sizes, wide, recording->pool->family,
+                                      d4r_why_not_cut(recording), &step->cut, &call->outcome)) {
     return false;
   }
   call->bytes = d4r_game_view_bytes(view);

@@ -55,7 +55,7 @@ static void record_resume(const route* self, VkCommandBuffer commands, bool neur
   } else if (neural) {
     self->vk->CmdCopyBuffer(commands, self->host->handle, self->planes->buffer.handle, 1, &picture);
   }
-  self->vk->CmdFillBuffer(commands, self->planes->verdict.handle, 0, sizeof(uint32_t), neural);
+  self->vk->CmdFillBuffer(commands, self->planes->neural_flag.handle, 0, sizeof(uint32_t), neural);
   stamp(self, commands, D4R_STAMP_RESUMED);
 }
 

@@ -8,7 +8,7 @@ typedef struct d4r_crossing {
   VkCommandPool pool;         // null: not made
   VkQueryPool stamps;         // null if the family has no timestamps
   VkCommandBuffer leave;      // gives the planes to the daemon
-  VkCommandBuffer resume[2];  // takes them back, and writes the verdict: by whether there is a picture
+  VkCommandBuffer resume[2];  // takes them back, and writes the neural flag: by whether there is a picture
   uint64_t left_at;
   bool is_stamped;  // `left_at` is that of the last run
 } d4r_crossing;

@@ -42,11 +42,11 @@ bool d4r_planes_create(const d4r_gpu* gpu, const d4r_plane wanted[D4R_RING_ROLES
   VkResult result =
       planes->exported ? VK_SUCCESS : d4r_gpu_buffer_create(gpu, planes->bytes, D4R_ON_GPU, &planes->buffer);
   if (result == VK_SUCCESS)
-    result = d4r_gpu_buffer_create(gpu, sizeof(uint32_t), D4R_ON_GPU, &planes->verdict);
+    result = d4r_gpu_buffer_create(gpu, sizeof(uint32_t), D4R_ON_GPU, &planes->neural_flag);
   return d4r_succeeds(result, "allocate the frames' memory", outcome);
 }
 
 void d4r_planes_destroy(const d4r_gpu* gpu, d4r_planes* planes) {
-  d4r_gpu_buffer_destroy(gpu, &planes->verdict);
+  d4r_gpu_buffer_destroy(gpu, &planes->neural_flag);
   d4r_gpu_buffer_destroy(gpu, &planes->buffer);
 }

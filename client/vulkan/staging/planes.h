@@ -16,7 +16,7 @@ typedef struct d4r_planes {
   uint64_t bytes;
   d4r_gpu_buffer buffer;
   bool exported;
-  d4r_gpu_buffer verdict;  // one word: whether the output's plane holds the daemon's picture
+  d4r_gpu_buffer neural_flag;  // one word: whether the output's plane holds the daemon's picture
 } d4r_planes;
 
 static inline uint64_t d4r_plane_bytes(const d4r_plane* plane) {

@@ -73,14 +73,14 @@ static void bind(const d4r_recorder* self, const d4r_game_image* image) {
   const VkDescriptorImageInfo view = {VK_NULL_HANDLE, image->view, layout_for_shader(image)};
   const VkDescriptorBufferInfo plane = range_of(self->planes, image->role);
   const VkDescriptorBufferInfo color = range_of(self->planes, D4R_RING_COLOR);
-  const VkDescriptorBufferInfo verdict = {self->planes->verdict.handle, 0, VK_WHOLE_SIZE};
+  const VkDescriptorBufferInfo neural_flag = {self->planes->neural_flag.handle, 0, VK_WHOLE_SIZE};
   const VkWriteDescriptorSet for_input[] = {WRITE(D4R_BINDING_INPUT, SAMPLED_IMAGE, .pImageInfo = &view),
                                             WRITE(D4R_BINDING_PLANE, STORAGE_BUFFER, .pBufferInfo = &plane)};
   const VkWriteDescriptorSet for_output[] = {
       WRITE(D4R_BINDING_OUTPUT, STORAGE_IMAGE, .pImageInfo = &view),
       WRITE(D4R_BINDING_PLANE, STORAGE_BUFFER, .pBufferInfo = &plane),
       WRITE(D4R_BINDING_COLOR_PLANE, STORAGE_BUFFER, .pBufferInfo = &color),
-      WRITE(D4R_BINDING_VERDICT, STORAGE_BUFFER, .pBufferInfo = &verdict)};
+      WRITE(D4R_BINDING_NEURAL_FLAG, STORAGE_BUFFER, .pBufferInfo = &neural_flag)};
   const bool writes = image->role == D4R_RING_OUTPUT;
   const d4r_dispatch* vk = &self->gpu->vk;
   vk->CmdBindPipeline(self->commands, VK_PIPELINE_BIND_POINT_COMPUTE, image->shader);

@@ -1,7 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
 add_library(d4r_gate STATIC
-  gate_captures.cc launch_verdict.cc module_folder.cc module_gate.cc module_report.cc module_trial.cc packing_probe.cc
+  gate_captures.cc judge_launch.cc module_folder.cc module_gate.cc module_report.cc module_trial.cc packing_probe.cc
   paired_timing.cc weights_copy.cc weights_gate.cc)
 # It is on no hot path.
 target_compile_options(d4r_gate PRIVATE -Os)

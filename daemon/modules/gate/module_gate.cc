@@ -29,7 +29,7 @@ constexpr seconds kDefaultTimeoutWithCaptures(900);
 
 absl::Status Copy(const ModuleFolder& read, const absl::StatusOr<fs::path>& home) {
   D4R_TRY(home.status());
-  for (const auto& [file, contents] : read.files) D4R_TRY(capture::WriteFile(*home / file, contents));
+  for (const auto& [file, contents] : read.files) D4R_TRY(WritePrivateFile(*home / file, contents));
   return absl::OkStatus();
 }
 
@@ -52,7 +52,7 @@ std::string Ending(const ChildOutcome& child, seconds timeout) {
 
 }  // namespace
 
-ModuleGate::ModuleGate(Gate::Options options, DeviceInfo device, int cpu_threads)
+ModuleGate::ModuleGate(SelfTester::Options options, DeviceInfo device, int cpu_threads)
     : options_(std::move(options)),
       device_(std::move(device)),
       cpu_threads_(cpu_threads),

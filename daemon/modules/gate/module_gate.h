@@ -7,14 +7,14 @@
 #include "daemon/modules/gate/module_folder.h"
 #include "daemon/modules/gate/module_report.h"
 #include "daemon/modules/stack/module_check.h"
-#include "daemon/selftest/gate.h"
+#include "daemon/selftest/self_tester.h"
 
 namespace d4r {
 
 class ModuleGate {
  public:
   // The program takes d4rd's --check-module and its options. The timeout is not used.
-  ModuleGate(Gate::Options options, DeviceInfo device, int cpu_threads);
+  ModuleGate(SelfTester::Options options, DeviceInfo device, int cpu_threads);
 
   // As ModuleChecker.
   ModuleCheck Check(const ModuleOrder& order, const std::atomic<bool>& cancelled);
@@ -26,7 +26,7 @@ class ModuleGate {
                            const std::atomic<bool>& cancelled);
   ModuleReport Try(const ModuleOrder& copy, ModuleReport report, const std::atomic<bool>& cancelled) const;
 
-  const Gate::Options options_;
+  const SelfTester::Options options_;
   const DeviceInfo device_;
   const int cpu_threads_;
   const Cache cache_;

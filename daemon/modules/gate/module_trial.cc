@@ -10,7 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "daemon/modules/gate/gate_captures.h"
-#include "daemon/modules/gate/launch_verdict.h"
+#include "daemon/modules/gate/judge_launch.h"
 #include "daemon/modules/gate/packing_probe.h"
 #include "daemon/modules/gate/paired_timing.h"
 #include "kernels/reference/reference.h"

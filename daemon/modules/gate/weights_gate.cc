@@ -78,7 +78,7 @@ bool NamesWeights(const fs::path& module) {
                                      : module.extension() == ".safetensors";
 }
 
-ModuleCheck CheckWeights(const Gate::Options& options, const DeviceInfo& device, int cpu_threads,
+ModuleCheck CheckWeights(const SelfTester::Options& options, const DeviceInfo& device, int cpu_threads,
                          const ModuleOrder& order, const std::atomic<bool>& cancelled) {
   const auto start = std::chrono::steady_clock::now();
   ModuleReport report = {.folder = Printable(order.folder.string(), PATH_MAX),

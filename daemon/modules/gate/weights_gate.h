@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/modules/stack/module_check.h"
-#include "daemon/selftest/gate.h"
+#include "daemon/selftest/self_tester.h"
 
 namespace d4r {
 
@@ -11,7 +11,7 @@ namespace d4r {
 bool NamesWeights(const std::filesystem::path& module);
 
 // As ModuleChecker. The program takes d4rd's --check-weights.
-ModuleCheck CheckWeights(const Gate::Options& options, const DeviceInfo& device, int cpu_threads,
+ModuleCheck CheckWeights(const SelfTester::Options& options, const DeviceInfo& device, int cpu_threads,
                          const ModuleOrder& order, const std::atomic<bool>& cancelled);
 
 // The other process's part: prints the scores of the file's pictures.

@@ -49,7 +49,7 @@ class Player {
     const ViewDesc desc = ViewOf(header_);
     D4R_TRY_ASSIGN(view_, engine.CreateView(desc));
     D4R_TRY_ASSIGN(stream_, device_.CreateStream());
-    D4R_TRY_ASSIGN(gate_, device_.AllocateHost(sizeof(uint32_t)));
+    D4R_TRY_ASSIGN(latch_, device_.AllocateHost(sizeof(uint32_t)));
     events_.resize(view_->stage_names().size() + 1);
     for (auto& event : events_) {
       D4R_TRY_ASSIGN(event, device_.CreateEvent());
@@ -91,10 +91,10 @@ class Player {
 
   // The stream waits until the whole frame is enqueued, so that no layer's time has the host's in it.
   absl::StatusOr<std::vector<float>> Time(const Frame& frame) {
-    absl::Status status = stream_->WaitWord(gate_->address(), ++timed_);
+    absl::Status status = stream_->WaitWord(latch_->address(), ++timed_);
     status.Update(stream_->Record(*events_[0]));
     status.Update(view_->Enqueue(*stream_, frame, std::span(events_).subspan(1)));
-    std::atomic_ref(*static_cast<uint32_t*>(gate_->host())) = timed_;
+    std::atomic_ref(*static_cast<uint32_t*>(latch_->host())) = timed_;
     status.Update(stream_->Synchronize());
     D4R_TRY(status);
     std::vector<float> times(events_.size() - 1);
@@ -114,7 +114,7 @@ class Player {
   Device& device_;
   d4r_spool_frame header_ = {};
   std::unique_ptr<EngineView> view_;
-  std::unique_ptr<Buffer> gate_, output_buffer_;
+  std::unique_ptr<Buffer> latch_, output_buffer_;
   std::vector<std::unique_ptr<Buffer>> inputs_;
   std::vector<std::unique_ptr<Event>> events_;
   Image output_;

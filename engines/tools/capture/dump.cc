@@ -31,7 +31,7 @@ std::optional<uint64_t> ToNumber(std::string_view word) {
 }
 
 absl::StatusOr<Bytes> ReadExactly(const fs::path& file, uint64_t size) {
-  D4R_TRY_ASSIGN(Bytes bytes, ReadFile(file, size));
+  D4R_TRY_ASSIGN(Bytes bytes, ReadFile<Bytes>(file, size));
   if (bytes.size() == size) return bytes;
   return BadFile(file, absl::StrCat("has ", bytes.size(), " bytes, but the manifest says ", size));
 }
@@ -210,7 +210,7 @@ absl::StatusOr<std::vector<fs::path>> ListDumps(const fs::path& folder) {
 absl::StatusOr<Dump> ReadDump(const fs::path& folder) { return DumpReader(folder).Read(); }
 
 absl::StatusOr<std::vector<Words>> ReadWords(const fs::path& file) {
-  D4R_TRY_ASSIGN(const Bytes bytes, ReadFile(file, kMaxTextBytes));
+  D4R_TRY_ASSIGN(const Bytes bytes, ReadFile<Bytes>(file, kMaxTextBytes));
   std::string text(AsText(bytes));
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   std::vector<Words> lines;
@@ -221,14 +221,14 @@ absl::StatusOr<std::vector<Words>> ReadWords(const fs::path& file) {
 }
 
 absl::Status WriteDump(const fs::path& folder, const Dump& dump) {
-  D4R_TRY(WriteFile(folder / "args.bin", AsText(dump.arguments)));
+  D4R_TRY(WritePrivateFile(folder / "args.bin", AsText(dump.arguments)));
   for (size_t index = 0; const Allocation& allocation : dump.allocations) {
     const std::string name = FileOf(index++);
-    D4R_TRY(WriteFile(folder / name, AsText(allocation.before)));
+    D4R_TRY(WritePrivateFile(folder / name, AsText(allocation.before)));
     if (allocation.after.empty()) continue;
-    D4R_TRY(WriteFile(folder / "expected" / name, AsText(allocation.after)));
+    D4R_TRY(WritePrivateFile(folder / "expected" / name, AsText(allocation.after)));
   }
-  return WriteFile(folder / kManifest, ManifestOf(dump));
+  return WritePrivateFile(folder / kManifest, ManifestOf(dump));
 }
 
 }  // namespace d4r::capture

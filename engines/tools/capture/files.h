@@ -19,13 +19,6 @@ inline std::string_view AsText(std::span<const uint8_t> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-inline absl::StatusOr<Bytes> ReadFile(const std::filesystem::path& path, uint64_t max_bytes) {
-  return d4r::ReadFile<Bytes>(path, max_bytes);
-}
-
-// Makes the folder too. Only their owner may read either, since they show what a game showed.
-absl::Status WriteFile(const std::filesystem::path& path, std::string_view contents);
-
 // InvalidArgument: "PATH: cause".
 absl::Status BadFile(const std::filesystem::path& path, const std::string& cause);
 

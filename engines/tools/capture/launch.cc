@@ -37,7 +37,7 @@ Bytes FlattenWeights(Network network) {
 
 absl::Status ReadWeights(const fs::path& file, Network& network) {
   const size_t size = FlattenWeights(network).size();
-  D4R_TRY_ASSIGN(const Bytes bytes, ReadFile(file, size));
+  D4R_TRY_ASSIGN(const Bytes bytes, ReadFile<Bytes>(file, size));
   if (bytes.size() != size) return BadFile(file, absl::StrCat("has ", bytes.size(), " bytes, not ", size));
   const uint8_t* next = bytes.data();
   network.ForEachTensor([&](const auto& /*name*/, const auto& /*shape*/, std::vector<float>& values) {
@@ -175,8 +175,8 @@ absl::Status SaveLaunch(const fs::path& folder, Launch launch, const DeviceInfo&
   }
   for (const size_t index : order) dump.allocations.push_back(std::move(launch.memory[index]));
 
-  if (launch.weights) D4R_TRY(WriteFile(folder / kWeights, AsText(FlattenWeights(*launch.weights))));
-  D4R_TRY(WriteFile(
+  if (launch.weights) D4R_TRY(WritePrivateFile(folder / kWeights, AsText(FlattenWeights(*launch.weights))));
+  D4R_TRY(WritePrivateFile(
       folder / kAbout,
       absl::StrCat(kMagic, " ", kVersion, "\nengine ", launch.engine, "\nstage ", launch.stage, "\nframe ",
                    launch.frame, "\nbackend ", device.backend, "\ntarget ", device.target, "\n")));

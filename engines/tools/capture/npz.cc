@@ -157,8 +157,8 @@ absl::Status WriteNpz(const fs::path& file, const Matrices& matrices) {
   const fs::path packed = absl::StrCat("/proc/self/fd/", memory);
   if (memory < 0 || !WriteZip(packed, matrices))
     return BadFile(file, absl::StrCat("cannot pack it: ", std::strerror(errno)));
-  D4R_TRY_ASSIGN(const std::string bytes, d4r::ReadFile(packed, kMaxNpzBytes));
-  return d4r::WriteFile(file, bytes, Readers::kOwner);
+  D4R_TRY_ASSIGN(const std::string bytes, ReadFile(packed, kMaxNpzBytes));
+  return WriteFile(file, bytes, Readers::kOwner);
 }
 
 }  // namespace d4r::capture

@@ -54,7 +54,7 @@ absl::Status Workbench::Prepare() {
   D4R_TRY_ASSIGN(stream_, device_.CreateStream());
   D4R_TRY_ASSIGN(start_, device_.CreateEvent());
   D4R_TRY_ASSIGN(end_, device_.CreateEvent());
-  D4R_TRY_ASSIGN(gate_, device_.AllocateHost(sizeof(uint32_t)));
+  D4R_TRY_ASSIGN(latch_, device_.AllocateHost(sizeof(uint32_t)));
   const int written = job_.written();
   for (int i = 0; i < 3; ++i) {
     D4R_TRY_ASSIGN(buffers_[i], device_.Allocate(BytesOf(i)));
@@ -196,17 +196,18 @@ absl::StatusOr<std::span<const uint8_t>> Workbench::Fetch(const std::vector<Comb
   return std::span(static_cast<const uint8_t*>(fetched_->host()), bytes);
 }
 
-// A GPU waits at a gate until the first launches are queued, since a short kernel takes less than its launch.
+// A GPU waits at a latch until the first launches are queued, since a short kernel takes less than its
+// launch.
 absl::StatusOr<double> Workbench::Milliseconds(const std::vector<Op>& ops, int warm_ups, int runs) {
   const int most_held = device_.info().is_gpu ? static_cast<int>(kMaxHeldLaunches / ops.size()) : 0;
   const int held = std::min(runs, most_held);
   const int held_warm_ups = std::min(warm_ups, most_held - held);
   absl::Status status = Enqueue(ops, warm_ups - held_warm_ups);
-  if (held > 0) status.Update(stream_->WaitWord(gate_->address(), ++gate_openings_));
+  if (held > 0) status.Update(stream_->WaitWord(latch_->address(), ++latch_openings_));
   status.Update(Enqueue(ops, held_warm_ups));
   status.Update(stream_->Record(*start_));
   status.Update(Enqueue(ops, held));
-  const auto open = [&] { std::atomic_ref(*static_cast<uint32_t*>(gate_->host())) = gate_openings_; };
+  const auto open = [&] { std::atomic_ref(*static_cast<uint32_t*>(latch_->host())) = latch_openings_; };
   if (held < runs) open();
   status.Update(Enqueue(ops, runs - held));
   status.Update(stream_->Record(*end_));

@@ -68,8 +68,8 @@ class Workbench {
   std::vector<float> bias_;
   std::array<std::unique_ptr<Buffer>, 3> buffers_;
   std::array<std::unique_ptr<Buffer>, 3> turned_;  // channels last, where the job's are first
-  std::unique_ptr<Buffer> bias_buffer_, workspace_, poison_, fetched_, gate_;
-  uint32_t gate_openings_ = 0;
+  std::unique_ptr<Buffer> bias_buffer_, workspace_, poison_, fetched_, latch_;
+  uint32_t latch_openings_ = 0;
   std::vector<Op> before_, after_;
   std::vector<ProductOp> products_;
   std::unique_ptr<Event> start_, end_;

@@ -27,7 +27,7 @@ class Bencher {
     desc_ = desc;
     D4R_TRY_ASSIGN(stream_, device.CreateStream());
     D4R_TRY_ASSIGN(view_, engine.CreateView(desc));
-    D4R_TRY_ASSIGN(gate_, device.AllocateHost(sizeof(uint32_t)));
+    D4R_TRY_ASSIGN(latch_, device.AllocateHost(sizeof(uint32_t)));
     D4R_TRY_ASSIGN(start_, device.CreateEvent());
     for (size_t i = 0; i < view_->stage_names().size(); ++i) {
       D4R_TRY_ASSIGN(stage_ends_.emplace_back(), device.CreateEvent());
@@ -69,14 +69,14 @@ class Bencher {
     const std::span<const std::unique_ptr<Event>> all = stage_ends_;
     const auto ends = by_stage ? all : all.last(1);
     ++count_;
-    absl::Status status = hold_ ? stream_->WaitWord(gate_->address(), count_) : absl::OkStatus();
+    absl::Status status = hold_ ? stream_->WaitWord(latch_->address(), count_) : absl::OkStatus();
     status.Update(stream_->Record(*start_));
     const Frame& frame = frames_[count_ % kInputSets];
     if (by_stage || !extras_.off)
       status.Update(view_->Enqueue(*stream_, frame, by_stage ? all : all.first(0)));
     if (!by_stage) status.Update(Draw(*stream_, MakeOverlay(), desc_, frame, view_->temporal().get()));
     if (!by_stage) status.Update(stream_->Record(*ends[0]));
-    *static_cast<volatile uint32_t*>(gate_->host()) = count_;
+    *static_cast<volatile uint32_t*>(latch_->host()) = count_;
     status.Update(stream_->Synchronize());
     D4R_TRY(status);
     std::vector<float> times;
@@ -103,7 +103,7 @@ class Bencher {
   std::vector<std::unique_ptr<Buffer>> buffers_;
   std::vector<Frame> frames_;
   std::unique_ptr<EngineView> view_;
-  std::unique_ptr<Buffer> gate_;
+  std::unique_ptr<Buffer> latch_;
   std::unique_ptr<Event> start_;
   std::vector<std::unique_ptr<Event>> stage_ends_;
   std::unique_ptr<Stream> stream_;

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "kernels/backends/obstacle.h"
 #include "kernels/device/device.h"
+#include "kernels/device/obstacle.h"
 
 namespace d4r::gpu {
 

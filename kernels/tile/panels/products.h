@@ -12,9 +12,9 @@
 #if defined(D4R_TILE_PANEL_ISA_HEADER)
 #include D4R_TILE_PANEL_ISA_HEADER
 #elif defined(__AMDGCN__)
-#include "kernels/tile/isa/amd_panels.h"
+#include "kernels/tile/panels/amd.h"
 #else
-#include "kernels/tile/isa/nvidia_panels.h"
+#include "kernels/tile/panels/nvidia.h"
 #endif
 
 #if defined(D4R_TILE_WGMMA)

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tests/client/layer/game/view.h"
+#include "tests/client/vulkan/layer/game/view.h"
 
 namespace d4r::layer_test {
 

@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "tests/bench/layer/bench.h"
-#include "tests/client/layer/game/probe.h"
+#include "tests/client/vulkan/layer/game/probe.h"
 
 namespace d4r::layer_test {
 namespace {

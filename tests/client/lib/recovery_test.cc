@@ -82,21 +82,21 @@ TEST(RecoveryTest, AKillMidFrameGivesAScaledFrameAndTheNextDaemonGetsEverything)
   daemon.Start();
   const TestClient client(daemon);
   Scene plain(client);
-  Scene gated(client, "gated");
+  Scene latched(client, "latched");
   ASSERT_EQ(plain.Run(), D4R_OK);
-  const uint32_t number = gated.Submit();
-  ASSERT_TRUE(gated.AwaitAtGate());
+  const uint32_t number = latched.Submit();
+  ASSERT_TRUE(latched.AwaitAtLatch());
   {
     const std::jthread killer([&] { daemon.Kill(); });
-    ExpectScaled(gated, gated.Wait(number), D4R_ERROR_NO_DAEMON);
+    ExpectScaled(latched, latched.Wait(number), D4R_ERROR_NO_DAEMON);
   }
   ExpectScaled(plain, plain.Run(), D4R_ERROR_NO_DAEMON);
 
   daemon.Start({"--gpu"});
   ExpectFreshStart(plain);
   ASSERT_EQ(d4r_client_connect(client.get()), D4R_OK);
-  gated.OpenGate();
-  EXPECT_EQ(gated.Wait(gated.Submit()), D4R_OK);
+  latched.OpenLatch();
+  EXPECT_EQ(latched.Wait(latched.Submit()), D4R_OK);
   d4r_daemon_info info = {.size = sizeof info};
   ASSERT_EQ(d4r_client_daemon_info(client.get(), &info), D4R_OK);
   EXPECT_TRUE(info.is_gpu);
@@ -122,17 +122,17 @@ TEST(RecoveryTest, ADeathIsNoticedBeforeTheSocketCloses) {
   daemon.Start();
   const TestClient waiting(daemon);
   const TestClient on_words(daemon);
-  Scene gated(waiting, "gated");
+  Scene latched(waiting, "latched");
   Scene ordered(on_words);
-  const uint32_t number = gated.Submit();
+  const uint32_t number = latched.Submit();
   const uint32_t ordered_number = ordered.Submit(kByWords);
-  ASSERT_TRUE(gated.AwaitAtGate());
+  ASSERT_TRUE(latched.AwaitAtLatch());
   const std::jthread killer([&] {
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
     daemon.Signal(SIGUSR1);
     EXPECT_EQ(daemon.Wait(), 128 + SIGKILL);
   });
-  ExpectScaled(gated, gated.Wait(number), D4R_ERROR_NO_DAEMON);
+  ExpectScaled(latched, latched.Wait(number), D4R_ERROR_NO_DAEMON);
   EXPECT_EQ(d4r_client_watchdog(on_words.get()), 1);
   EXPECT_EQ(ordered.done(), ordered_number);
 }

@@ -61,8 +61,7 @@ void Dump(const fs::path& folder) {
 
   const auto device = Check(OpenOnFakeHip(target)).device;
   auto launches = Check(capture::CaptureScene(*device, engine_name, DefaultDataDir() / "weights", scene));
-  Check(
-      capture::WriteFile(folder / "dump.txt",
+  Check(WritePrivateFile(folder / "dump.txt",
                          absl::StrCat("d4r-launch-dump ", kFormatVersion, "\nengine ", engine_name,
                                       "\ntarget ", target, "\nrender ", absl::GetFlag(FLAGS_render),
                                       "\noutput ", absl::GetFlag(FLAGS_output), "\nframes ", frames, "\n")));

@@ -1,5 +1,5 @@
-// Stands in for kernels/tile/isa/*_panels.h. Copies and wgmma finish as late as their waits allow, and a copy
-// first spoils its target, so a ring that is read too early or refilled too soon gives wrong sums.
+// Stands in for kernels/tile/panels/{amd,nvidia}.h. Copies and wgmma finish as late as their waits allow, and
+// a copy first spoils its target, so a ring that is read too early or refilled too soon gives wrong sums.
 #pragma once
 
 #include <deque>

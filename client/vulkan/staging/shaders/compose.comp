@@ -8,7 +8,7 @@ layout(binding = D4R_BINDING_PLANE) readonly buffer Plane8 { uvec2 pixels8[]; };
 layout(binding = D4R_BINDING_PLANE) readonly buffer Plane16 { uvec4 pixels16[]; };
 layout(binding = D4R_BINDING_COLOR_PLANE) readonly buffer Color8 { uvec2 colors8[]; };
 layout(binding = D4R_BINDING_COLOR_PLANE) readonly buffer Color16 { uvec4 colors16[]; };
-layout(binding = D4R_BINDING_VERDICT) readonly buffer Verdict { uint is_neural; };
+layout(binding = D4R_BINDING_NEURAL_FLAG) readonly buffer NeuralFlag { uint is_neural; };
 #ifdef FORMAT
 layout(binding = D4R_BINDING_OUTPUT, FORMAT) writeonly uniform image2D result;
 #else

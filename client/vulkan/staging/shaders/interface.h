@@ -16,7 +16,7 @@
 #define D4R_BINDING_OUTPUT 1
 #define D4R_BINDING_PLANE 2  // of the image that is read or written
 #define D4R_BINDING_COLOR_PLANE 3
-#define D4R_BINDING_VERDICT 4
+#define D4R_BINDING_NEURAL_FLAG 4
 
 // Those of d4r_format that planes have, beside R32F.
 #define D4R_PLANE_RGBA16F 1U
@@ -27,7 +27,7 @@
 #define D4R_INVERT_LINEAR_DEPTH 1U
 #define D4R_KEEP_ALPHA 2U
 #define D4R_ENCODE_SRGB 4U
-#define D4R_SCALE_PLAINLY 8U  // whatever the verdict
+#define D4R_SCALE_PLAINLY 8U  // whatever the neural flag
 
 // The push constants of every shader. Pitches are in pixels.
 #define D4R_CONSTANT_FIELDS                                                                \

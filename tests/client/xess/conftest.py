@@ -1,3 +1,0 @@
-from tests.client.ffx.conftest import daemon, environment, games
-
-__all__ = ["daemon", "environment", "games"]
