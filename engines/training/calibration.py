@@ -32,10 +32,9 @@ def calibrated(model: Engine, sequences: Sequences) -> Engine:
     """A copy whose first frames weigh about FIRST_FRAME_WEIGHT, and whose pictures are nearly the same."""
     doublings = math.log2(FIRST_FRAME_WEIGHT / first_frame_weight(model, sequences))
     result = copy.deepcopy(model)
-    result.back.controls.bias[temporal.TRUST_CONTROL] += doublings
+    result.control_layer().bias[temporal.TRUST_CONTROL] += doublings
     # The network sees the logarithm of the weights, which must not seem to have moved.
-    for stage in (result.front, result.back):
-        if isinstance(layer := getattr(stage, "quad", None), torch.nn.Linear):
-            sensitivity = layer.weight[:, temporal.WEIGHT_FEATURES].sum(1)
-            layer.bias.sub_(temporal.WEIGHT_FEATURE_SLOPE * doublings * sensitivity)
+    for layer in result.feature_layers():
+        sensitivity = layer.weight[:, temporal.WEIGHT_FEATURES].sum(1)
+        layer.bias.sub_(temporal.WEIGHT_FEATURE_SLOPE * doublings * sensitivity)
     return result

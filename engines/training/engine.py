@@ -74,9 +74,30 @@ class Back(nn.Module):
 
 
 class Engine(nn.Module):
+    """Its `forward` takes a Frame that has been through `temporal.ingest`, a State, `keep` and a Mosaic.
+
+    `keep` is [batch], 0 on a reset. It returns the next State.
+    """
+
     NAME: ClassVar[str]
-    TOKEN_CHANNELS: ClassVar[int]
     DENOISES: ClassVar[bool] = False  # then it needs guides, and has a token for each render pixel
+    block_names: tuple[str, ...] = ()
+
+    def feature_layers(self) -> list[nn.Linear]:
+        """Those that read a quad's features."""
+        raise NotImplementedError
+
+    def control_layer(self) -> nn.Linear:
+        raise NotImplementedError
+
+    def empty_state(self, frame: Frame, width: int, height: int) -> State:
+        return [*temporal.empty_history(len(frame.samples), width, height, frame.samples.device)]
+
+
+class StagedEngine(Engine):
+    """A body between a front and a back stage."""
+
+    TOKEN_CHANNELS: ClassVar[int]
 
     def __init__(self, front: nn.Module, blocks: Mapping[str, Block], back: Back, rounding: Rounding) -> None:
         """`rounding` is what the blocks use, and rounds the first tokens too."""
@@ -100,11 +121,13 @@ class Engine(nn.Module):
                 x = block.add_to_finer(x, skips.pop())
         return x, controls
 
-    def empty_state(self, frame: Frame, width: int, height: int) -> State:
-        return [*temporal.empty_history(len(frame.samples), width, height, frame.samples.device)]
+    def feature_layers(self) -> list[nn.Linear]:
+        return [stage.quad for stage in (self.front, self.back) if isinstance(stage, Front | Back)]
+
+    def control_layer(self) -> nn.Linear:
+        return self.back.controls
 
     def forward(self, frame: Frame, state: State, keep: Tensor, mosaic: Mosaic) -> State:
-        """`frame` has been through `temporal.ingest`. `keep` is [batch], 0 on a reset."""
         history = History(*state)
         near = temporal.gather_neighborhood(frame, history.memory)
         warped = temporal.warp(history, near, frame.output, keep)

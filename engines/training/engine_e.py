@@ -5,7 +5,7 @@ from itertools import pairwise
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .engine import Back, Engine, Front
+from .engine import Back, Front, StagedEngine
 from .fp8 import Rounding
 
 # Each stage's filter side, and its channels from input to output. From fine to coarse and back.
@@ -47,7 +47,7 @@ class Convolutions(nn.Module):
         return x
 
 
-class EngineE(Engine):
+class EngineE(StagedEngine):
     NAME = "E"
     TOKEN_CHANNELS = 16
 

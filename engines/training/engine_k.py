@@ -1,7 +1,7 @@
 """Engine K in PyTorch."""
 
 from .block import BlockShape
-from .engine import Back, Engine, Front
+from .engine import Back, Front, StagedEngine
 from .fp8 import Rounding
 from .swin import SwinBlock
 
@@ -21,7 +21,7 @@ BLOCKS = {
 POSITION_ATTENTION = ("enc0", "enc1", "dec0")
 
 
-class EngineK(Engine):
+class EngineK(StagedEngine):
     NAME = "K"
     TOKEN_CHANNELS = 32
 

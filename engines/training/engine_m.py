@@ -1,7 +1,7 @@
 """Engine M in PyTorch."""
 
 from .block import BlockShape
-from .engine import Back, Engine, Front
+from .engine import Back, Front, StagedEngine
 from .fp8 import Rounding
 from .fp8_block import Fp8Block
 
@@ -19,7 +19,7 @@ BLOCKS = {
 }
 
 
-class EngineM(Engine):
+class EngineM(StagedEngine):
     NAME = "M"
     TOKEN_CHANNELS = 64
 

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from . import guides, pixel_features, pyramid, temporal
 from .block import BlockShape
-from .engine import Back, Engine, Mosaic, State, low_precision
+from .engine import Back, Mosaic, StagedEngine, State, low_precision
 from .fp8 import Rounding
 from .fp8_block import Fp8Block
 from .temporal import Frame, History
@@ -40,7 +40,7 @@ class Embed(nn.Module):
         return tokens
 
 
-class EngineRr(Engine):
+class EngineRr(StagedEngine):
     """Its state has a third plane, at render size: the filtered light, then the surface."""
 
     NAME = "RR"

@@ -31,9 +31,8 @@ class FlatOptimizer:
     """
 
     def __init__(self, model: nn.Module) -> None:
-        hidden = [
-            m for name, m in model.named_modules() if isinstance(m, nn.Linear) and name != "back.controls"
-        ]
+        last = ("back.controls", "controls")
+        hidden = [m for name, m in model.named_modules() if isinstance(m, nn.Linear) and name not in last]
         matrices = [layer.weight for layer in hidden]
         others = [p for p in model.parameters() if not any(p is matrix for matrix in matrices)]
         self.parameters: list[Tensor] = [*matrices, *others]

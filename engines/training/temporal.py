@@ -16,6 +16,7 @@ LARGEST_HISTORY_WEIGHT = 4.0
 HANDICAP = 100.0  # of a sample's claim to lend its motion, by its distance squared
 QUAD_FEATURES = 32
 QUAD_CONTROLS = 16
+COLOR_CONTROLS = 24  # those, then detail for red and for blue
 TRUST_CONTROL = 3  # doubles the weight of a frame's samples with each unit
 WEIGHT_FEATURES = slice(17, 21)  # of a quad's features, those of its pixels' weights
 WEIGHT_FEATURE_SLOPE = 0.25
@@ -278,10 +279,15 @@ def resolve(near: Neighborhood, warped: History, controls: Tensor) -> History:
     old = torch.minimum(warped.color[..., :3], 2 * high.abs() + 2)
     old = torch.lerp(old, old.clamp(low, high), sigmoid2(4 * controls[..., 4:5, None] - 2))
     blend = torch.lerp(current, old, kept / (fresh + kept))
-    detail = 0.25 * controls[..., 9:13, None] * torch.minimum(high - low, blend.abs() + 0.125)
+    detail = controls[..., 9:13, None]
+    if controls.shape[-1] == COLOR_CONTROLS:
+        detail = torch.cat([controls[..., 16:20, None], detail, controls[..., 20:, None]], -1)
+    detail = 0.25 * detail * torch.minimum(high - low, blend.abs() + 0.125)
     picture = (blend + detail).clamp(min=low.detach().clamp(max=0)).clamp(max=LARGEST_ENCODED)
     color = [picture, (fresh + kept).clamp(max=LARGEST_HISTORY_WEIGHT)]
-    return History(torch.cat(color, -1), torch.cat([squash(controls[..., 13:]), near.high[..., 3:]], -1))
+    return History(
+        torch.cat(color, -1), torch.cat([squash(controls[..., 13:QUAD_CONTROLS]), near.high[..., 3:]], -1)
+    )
 
 
 def encoded_picture(color: Tensor) -> Tensor:

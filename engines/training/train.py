@@ -1,4 +1,4 @@
-"""Trains an engine: python -m engines.training.train --engine K|M|RR|E --out DIR
+"""Trains an engine: python -m engines.training.train --engine K|M|RR|E|Q --out DIR
 
 Training goes in rounds. Each trains on scenes that follow from (seed, round, rank), and saves
 DIR/checkpoint.safetensors and the engine's weight file. The same command resumes after the last whole round.

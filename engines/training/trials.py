@@ -194,7 +194,7 @@ def figures(upscale: Callable[[list[Clip]], Iterable[Tensor]], *, denoises: bool
 
 def figures_of(model: Engine) -> dict[Trial, float]:
     def upscale(clips: list[Clip]) -> Iterable[Tensor]:
-        frames = as_frames(clips, model.back.head.weight.device)
+        frames = as_frames(clips, model.control_layer().weight.device)
         return torch.stack([*playback.upscale(model, frames)], 1).cpu().unbind()
 
     return figures(upscale, denoises=model.DENOISES)

@@ -9,15 +9,22 @@ from safetensors.torch import load_file
 from safetensors.torch import save as serialize
 
 from .block import StoredTable
-from .engine import Engine
+from .engine import Engine, StagedEngine
 from .engine_e import EngineE
 from .engine_k import EngineK
 from .engine_m import EngineM
+from .engine_q import EngineQ
 from .engine_rr import EngineRr
 from .files import write_whole
 
 FORMAT_VERSION = "1"
-ENGINES: dict[str, Callable[[], Engine]] = {"K": EngineK, "M": EngineM, "RR": EngineRr, "E": EngineE}
+ENGINES: dict[str, Callable[[], Engine]] = {
+    "K": EngineK,
+    "M": EngineM,
+    "RR": EngineRr,
+    "E": EngineE,
+    "Q": EngineQ,
+}
 
 
 def file_name(engine: str) -> str:
@@ -53,13 +60,18 @@ def load(path: Path) -> Engine:
 
 @torch.no_grad()
 def start_from(model: Engine, source: Engine) -> None:
-    """Takes over all of the same engine; of another, the layers that see a quad's features."""
+    """Takes over all of the same engine; of another, the layers that see a quad's features.
+
+    Raises ValueError if the two share no layer.
+    """
     if model.NAME == source.NAME:
         layers = {name: value for name, value in source.state_dict().items() if ".table." not in name}
         model.load_state_dict(layers, strict=False)
         for name in model.block_names:
             getattr(model, name).table.start_from(getattr(source, name).table())
         return
+    if not isinstance(model, StagedEngine) or not isinstance(source, StagedEngine):
+        raise ValueError(f"holds engine {source.NAME}, which shares no layer with {model.NAME}")
     for name in ("quad", "hidden", "controls"):
         getattr(model.back, name).load_state_dict(getattr(source.back, name).state_dict())
     if not model.DENOISES and not source.DENOISES:

@@ -16,13 +16,13 @@ from tests.support.user import BUILD
 CPU = torch.device("cpu")
 FRAMES = 10
 # No level of a network divides these evenly. RR's pictures are smaller under a ratio of 2.
-SIDES = {"K": 90, "M": 90, "RR": 74, "E": 90}
+SIDES = {"K": 90, "M": 90, "RR": 74, "E": 90, "Q": 90}
 
 
 def write_weights(engine, path):
-    """K's and E's are the shipped ones. The others get K's back stage, and random layers that all matter."""
+    """M and RR get K's back stage, and random layers that all matter. The others are the shipped ones."""
     shipped = BUILD / "weights/k.safetensors"
-    if engine in ("K", "E"):
+    if engine in ("K", "E", "Q"):
         shutil.copy(shipped.with_name(path.name), path)
         return
     torch.manual_seed(0)

@@ -132,6 +132,12 @@ def test_a_start_from_the_same_engine_keeps_every_tensor(engine, tmp_path):
     torch.testing.assert_close(load_file(tmp_path / "again"), load_file(shipped), atol=1e-3, rtol=1e-3)
 
 
+@pytest.mark.parametrize(("engine", "source"), [("Q", "K"), ("K", "Q")])
+def test_a_start_from_an_engine_with_no_layer_in_common_is_refused(engine, source):
+    with pytest.raises(ValueError, match="shares no layer"):
+        weight_file.start_from(weight_file.ENGINES[engine](), weight_file.ENGINES[source]())
+
+
 @pytest.mark.parametrize("name", ["missing", "checkpoint.safetensors"])
 def test_a_file_that_is_no_weights_is_named(name, two_rounds):
     with pytest.raises(ValueError, match=name):
@@ -167,7 +173,7 @@ def test_steps_lower_the_loss_and_the_export_keeps_them(engine, tmp_path):
     batch = Feed(render_sequences(random, 2, 4, 32, CPU, noisy=model.DENOISES), random, 2, 2, 1).batch(0)
     optimizer = FlatOptimizer(model)
     stepper = Stepper(model, optimizer, batch)
-    assert "back.controls.weight" in optimizer.unmoved(model)
+    assert any(name.endswith("controls.weight") for name in optimizer.unmoved(model))
     losses = []
     for _ in range(12):
         stepper.step(batch, 1)
@@ -213,9 +219,10 @@ def test_calibration_restores_the_shipped_scale_and_makes_up_for_it(engine):
         frames = [temporal.Frame(*(part[:1] for part in scenes.frame(time))) for time in range(3)]
         return list(playback.upscale(model, frames))[-1].sqrt()
 
-    model.rounding.enabled = False  # its noise would hide the differences
+    if hasattr(model, "rounding"):
+        model.rounding.enabled = False  # its noise would hide the differences
     only_rescaled = picture(model)
-    model.back.controls.bias.data[temporal.TRUST_CONTROL] -= 1
+    model.control_layer().bias.data[temporal.TRUST_CONTROL] -= 1
     assert calibration.first_frame_weight(model, scenes) != usual
     restored = calibration.calibrated(model, scenes)
     assert calibration.first_frame_weight(restored, scenes) == usual
