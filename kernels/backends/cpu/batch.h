@@ -25,4 +25,11 @@ struct Texel {
   uint16_t halves[4];
 };
 
+// IngestOp's planes for a rectangle of the render, without padding.
+struct SampleWindow {
+  DeviceAddress samples, vectors;
+  Extent size;
+  int left = 0, top = 0;
+};
+
 }  // namespace d4r::cpu

@@ -6,6 +6,8 @@
 #define D4R_CPU_CONVERT_INL_H_
 #endif
 
+#include <span>
+
 #include "kernels/backends/cpu/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -141,11 +143,12 @@ inline void GatherVectors(const float* plane, const PerItem<int>& index, Row& x,
   }
 }
 
-inline void ScatterTexels(const Row* rows, const PerItem<int>& index, Texel* plane) {
+inline void ScatterTexels(const Row* rows, std::span<const int> items, const PerItem<int>& index,
+                          Texel* plane) {
   PerItem<Texel> texels;
   Interleave(rows, texels);
   D4R_UNROLL
-  for (int item = 0; item < kBatch; ++item) plane[index[item]] = texels[item];
+  for (const int item : items) plane[index[item]] = texels[item];
 }
 
 }  // namespace d4r::cpu::HWY_NAMESPACE

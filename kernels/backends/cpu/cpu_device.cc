@@ -14,6 +14,7 @@
 #include "kernels/backends/cpu/library_kernel.h"
 #include "kernels/backends/cpu/matrix_tasks.h"
 #include "kernels/backends/cpu/packed_weights.h"
+#include "kernels/backends/cpu/strip.h"
 #include "kernels/backends/cpu/thread_pool.h"
 #include "kernels/backends/host/host_device.h"
 #include "kernels/ops/exposure_rule.h"
@@ -45,6 +46,15 @@ absl::Status CheckShape(const UpShape& shape) {
                    " to ", shape.outputs, " channels"));
 }
 
+absl::Status CheckSampling(const Sampling& sampling) {
+  if (sampling.scale_x <= 1 && sampling.scale_y <= 1 && Abs(sampling.jitter_x) <= 1 &&
+      Abs(sampling.jitter_y) <= 1)
+    return absl::OkStatus();
+  return absl::UnimplementedError(absl::StrCat(
+      "for one pass, the cpu back end needs a scale and a jitter of at most 1, but they are ",
+      sampling.scale_x, " x ", sampling.scale_y, " and ", sampling.jitter_x, ", ", sampling.jitter_y));
+}
+
 int Batches(Extent grid) { return CeilDiv(grid.width * grid.height, kBatch); }
 
 class Executor final : public HostExecutor {
@@ -56,6 +66,7 @@ class Executor final : public HostExecutor {
     if (const auto* block = std::get_if<SwinWeights>(&network.kind)) D4R_TRY(Prepare(block->shape));
     if (const auto* block = std::get_if<Fp8BlockWeights>(&network.kind)) D4R_TRY(Prepare(block->shape));
     if (const auto* up = std::get_if<UpWeights>(&network.kind)) D4R_TRY(CheckShape(up->shape));
+    if (std::holds_alternative<OnePassWeights>(network.kind)) Reserve(kStripScratchRows);
     const std::vector<float> packed = cpu::PackWeights(network);
     const auto bytes = std::as_bytes(std::span(packed));
     return std::vector(bytes.begin(), bytes.end());
@@ -64,8 +75,7 @@ class Executor final : public HostExecutor {
   absl::Status Check(const Op& op) override {
     if (const auto* block = std::get_if<SwinOp>(&op.kind)) return CheckShape(block->shape);
     if (const auto* block = std::get_if<Fp8BlockOp>(&op.kind)) return CheckShape(block->shape);
-    if (std::holds_alternative<OnePassOp>(op.kind))
-      return absl::UnimplementedError("the cpu back end cannot run Q yet");
+    if (const auto* pass = std::get_if<OnePassOp>(&op.kind)) return CheckSampling(pass->sampling);
     if (const auto* up = std::get_if<UpOp>(&op.kind)) return CheckShape(up->shape);
     return absl::OkStatus();
   }
@@ -83,13 +93,16 @@ class Executor final : public HostExecutor {
   }
 
  private:
-  // A block's weights are packed before it runs, so frames find the scratch ready.
   absl::Status Prepare(const auto& shape) {
     D4R_TRY(CheckShape(shape));
-    const size_t rows = ScratchRows(shape);
+    Reserve(ScratchRows(shape));
+    return absl::OkStatus();
+  }
+
+  // An op's weights are packed before it runs, so frames find the scratch ready.
+  void Reserve(size_t rows) {
     const std::scoped_lock lock(scratch_mutex_);
     for (std::vector<Row>& scratch : scratch_) scratch.resize(std::max(scratch.size(), rows));
-    return absl::OkStatus();
   }
 
   template <typename Kind>
@@ -107,9 +120,8 @@ class Executor final : public HostExecutor {
   }
 
   template <typename Kind>
-  void RunWindows(void (*task)(const Kind&, int, int, Row*), const Kind& op) {
+  void RunWindows(void (*task)(const Kind&, int, int, Row*), const Kind& op, Extent windows) {
     const std::scoped_lock lock(scratch_mutex_);
-    const Extent windows = WindowGrid(op);
     pool_.ForEach(windows.width * windows.height, [&](int window, int thread) {
       task(op, window % windows.width, window / windows.width, scratch_[thread].data());
     });
@@ -119,8 +131,9 @@ class Executor final : public HostExecutor {
   void RunKind(const IngestOp& op) { RunRepairing(kernels_.ingest_row, op, op.render.height); }
   void RunKind(const AlphaOp& op) { RunTasks(kernels_.alpha_row, op, GridOf(op).height); }
   void RunKind(const FrontOp& op) { RunTasks(kernels_.front_batch, op, Batches(op.sampling.tokens)); }
-  void RunKind(const SwinOp& op) { RunWindows(kernels_.swin_window, op); }
-  void RunKind(const Fp8BlockOp& op) { RunWindows(kernels_.fp8_square, op); }
+  void RunKind(const SwinOp& op) { RunWindows(kernels_.swin_window, op, WindowGrid(op)); }
+  void RunKind(const Fp8BlockOp& op) { RunWindows(kernels_.fp8_square, op, WindowGrid(op)); }
+  void RunKind(const OnePassOp& op) { RunWindows(kernels_.one_pass_strip, op, StripGrid(op)); }
   void RunKind(const Fp8ProbeOp& op) { RunTasks(kernels_.fp8_probe_batch, op, op.batches); }
   void RunKind(const GuidesOp& op) { RunRepairing(kernels_.guides_row, op, op.level.size.height); }
   void RunKind(const EmbedOp& op) { RunTasks(kernels_.embed_batch, op, Batches(op.sampling.render)); }
@@ -150,8 +163,6 @@ class Executor final : public HostExecutor {
     if (uint32_t none = 0; found)
       std::atomic_ref(*At<uint32_t>(op.found)).compare_exchange_strong(none, op.mark);
   }
-
-  static void RunKind(const OnePassOp& /*op*/) {}
 
   void RunKind(const BackOp& op) {
     RunTasks(kernels_.back_batch, op, Batches(op.sampling.tokens));

@@ -16,13 +16,15 @@ inline void FrontBatch(const FrontOp& op, int batch) {
   const TokenBatch tokens(op.sampling.tokens, batch);
   const int channels = ChannelsOf(op.kind);
   const auto* quad_layer = At<const float>(op.weights);
+  const SampleWindow window = {op.samples, op.vectors, op.sampling.render};
   Row embedded[kWidestToken];
   for (int quad = 0; quad < 4; ++quad) {
-    const QuadBatch quads(tokens, op.sampling.tokens, quad);
-    const TapRows taps(op.samples, op.sampling, quads);
+    const QuadBatch quads(tokens, tokens.count, op.sampling.tokens, quad);
+    TapRows taps;
+    taps.Load(window, op.sampling, quads);
     HistoryRows warped;
     Row blur;
-    Warp(op, quads, taps, warped, blur);
+    Warp(op, window, quads, taps, warped, blur);
     warped.Store(op.warped, quads);
     if (op.kind == TokenKind::kSamples) continue;
 

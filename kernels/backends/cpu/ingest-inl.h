@@ -1,4 +1,4 @@
-// IngestOp and AlphaOp for one row.
+// IngestOp for a window of the render, and AlphaOp for one row.
 #if defined(D4R_CPU_INGEST_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef D4R_CPU_INGEST_INL_H_
 #undef D4R_CPU_INGEST_INL_H_
@@ -15,22 +15,28 @@
 HWY_BEFORE_NAMESPACE();
 namespace d4r::cpu::HWY_NAMESPACE {
 
-// Fills as many of the four `channels` as the format has, for render pixels `first` to `first + count` of row
-// `y`; the rest of the batch reads as zero bytes. `size` is the image's own.
-inline void LoadPixels(const Image& image, Extent size, Extent render, int first, int count, int y,
-                       Row* channels) {
+// Fills as many of the four `channels` as the format has, for `count` of the window's pixels in reading
+// order; the rest of the batch reads as zero bytes. `size` is the image's own.
+inline void LoadPixels(const Image& image, Extent size, Extent render, const SampleWindow& window, int first,
+                       int count, Row* channels) {
   // The copy makes any alignment and any length safe for whole vectors.
   PerItem<Float4> copy;
   auto* const bytes = reinterpret_cast<uint8_t*>(&copy);
   const size_t pixel_bytes = BytesPerPixel(image.format);
-  const auto* row = At<const uint8_t>(RowAddress(image, MotionIndex(y, render.height, size.height)));
-  if (size.width == render.width) {
-    std::memcpy(bytes, row + first * pixel_bytes, count * pixel_bytes);
-  } else {
-    for (int item = 0; item < count; ++item) {
-      const int x = MotionIndex(first + item, render.width, size.width);
-      std::memcpy(bytes + item * pixel_bytes, row + x * pixel_bytes, pixel_bytes);
+  int y = window.top + first / window.size.width;
+  for (int done = 0, column = first % window.size.width; done < count; column = 0, ++y) {
+    const auto* row = At<const uint8_t>(RowAddress(image, MotionIndex(y, render.height, size.height)));
+    const int left = window.left + column;
+    const int run = Min(count - done, window.size.width - column);
+    if (size.width == render.width) {
+      std::memcpy(bytes + done * pixel_bytes, row + left * pixel_bytes, run * pixel_bytes);
+    } else {
+      for (int i = 0; i < run; ++i) {
+        const int x = MotionIndex(left + i, render.width, size.width);
+        std::memcpy(bytes + (done + i) * pixel_bytes, row + x * pixel_bytes, pixel_bytes);
+      }
     }
+    done += run;
   }
   std::memset(bytes + count * pixel_bytes, 0, (kBatch - count) * pixel_bytes);
 
@@ -52,6 +58,14 @@ inline void LoadPixels(const Image& image, Extent size, Extent render, int first
       for (int item = 0; item < kBatch; ++item)
         pixels[item] = LoadPixel({AddressOf(bytes), 0, image.format}, item, 0);
       return Deinterleave(pixels, channels);
+  }
+}
+
+// As DecodeOp does.
+inline void TakeOffEncoding(Encoding encoding, Row* color) {
+  for (int item = 0; item < kBatch; ++item) {
+    const Float4 linear = LinearPixel(encoding, {color[0][item], color[1][item], color[2][item], 0});
+    for (int c = 0; c < 3; ++c) color[c][item] = HalfToFloat(FloatToHalf(Channel(linear, c)));
   }
 }
 
@@ -77,27 +91,36 @@ inline bool IngestBatch(const IngestOp& op, Row* color, const Row& depth, Row* m
   return !hn::AllTrue(Floats(), good);
 }
 
-inline bool IngestRow(const IngestOp& op, int y) {
+// Writes the window's planes, not the op's. Returns whether it repaired anything.
+inline bool IngestWindow(const IngestOp& op, Encoding encoding, const SampleWindow& window) {
   bool repaired = false;
-  for (int first = 0; first < op.render.width; first += kBatch) {
-    const int count = Min(kBatch, op.render.width - first);
+  const int area = window.size.width * window.size.height;
+  for (int first = 0; first < area; first += kBatch) {
+    const int count = Min(kBatch, area - first);
     Row color[4];
     Row depth[4];
     Row motion[4];
-    LoadPixels(op.color, op.render, op.render, first, count, y, color);
-    LoadPixels(op.depth, op.render, op.render, first, count, y, depth);
-    LoadPixels(op.motion, op.motion_size, op.render, first, count, y, motion);
+    LoadPixels(op.color, op.render, op.render, window, first, count, color);
+    LoadPixels(op.depth, op.render, op.render, window, first, count, depth);
+    LoadPixels(op.motion, op.motion_size, op.render, window, first, count, motion);
+    if (encoding != Encoding::kNone) TakeOffEncoding(encoding, color);
     repaired |= IngestBatch(op, color, depth[0], motion);
 
-    const int64_t index = int64_t{y} * op.render.width + first;
     PerItem<Texel> samples;
     Interleave(color, samples);
-    std::memcpy(At<Texel>(op.samples) + index, &samples, count * sizeof(Texel));
+    std::memcpy(At<Texel>(window.samples) + first, &samples, count * sizeof(Texel));
     float vectors[2 * kBatch];
     Interleave<2>(motion, vectors);
-    std::memcpy(At<float>(op.vectors) + 2 * index, vectors, count * sizeof(float[2]));
+    std::memcpy(At<Motion>(window.vectors) + first, vectors, count * sizeof(Motion));
   }
   return repaired;
+}
+
+inline bool IngestRow(const IngestOp& op, int y) {
+  const int64_t first = int64_t{y} * op.render.width;
+  return IngestWindow(
+      op, Encoding::kNone,
+      {op.samples + first * sizeof(Texel), op.vectors + first * sizeof(Motion), {op.render.width, 1}, 0, y});
 }
 
 // Most quads have flat alpha and are done at once, so vectors would gain little.

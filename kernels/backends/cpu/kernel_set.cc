@@ -12,6 +12,7 @@
 #include "kernels/backends/cpu/front-inl.h"
 #include "kernels/backends/cpu/gathered_product-inl.h"
 #include "kernels/backends/cpu/ingest-inl.h"
+#include "kernels/backends/cpu/one_pass-inl.h"
 #include "kernels/backends/cpu/swin-inl.h"
 
 namespace d4r::cpu::HWY_NAMESPACE {
@@ -19,7 +20,7 @@ constexpr KernelSet kKernels = {HWY_TARGET,       IngestRow,          AlphaRow, 
                                 FrontBatch,       BackBatch,          SwinWindow, Fp8Square,
                                 Fp8ProbeBatch,    GuidesRow,          EmbedBatch, LevelRow<AccumulateOp>,
                                 LevelRow<PoolOp>, LevelRow<FilterOp>, StemBatch,  MaxPoolRow,
-                                UpBatch};
+                                UpBatch,          OnePassStrip};
 }  // namespace d4r::cpu::HWY_NAMESPACE
 
 #if HWY_ONCE

@@ -31,6 +31,7 @@ struct KernelSet {
   void (*stem_batch)(const StemOp& op, int batch);
   void (*max_pool_row)(const MaxPoolOp& op, int y);
   void (*up_batch)(const UpOp& op, int batch);
+  void (*one_pass_strip)(const OnePassOp& op, int strip_x, int strip_y, Row* scratch);
 };
 
 // The size of `scratch`: tokens, a layer's input, and a head's values, queries, keys and scores.

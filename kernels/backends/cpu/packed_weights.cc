@@ -119,7 +119,24 @@ void Append(const BackWeights& back, Packed& packed) {
   AppendLayer(back.controls, packed);
 }
 
-void Append(const OnePassWeights& weights, Packed& packed) { AppendLayer(weights.first, packed); }
+void Append(const OnePassWeights& weights, Packed& packed) {
+  const int quad_width = weights.IsSlim() ? kSlimWidth : kOnePassWidth;
+  const auto width_of = [&](int level) { return level == 0 ? quad_width : kOnePassWidth; };
+  packed.push_back(static_cast<float>(quad_width));
+  AppendLayer(Outputs(weights.first, 0, quad_width), packed);
+  for (int level = 0; level < kCoarseLevels; ++level) {
+    for (int child = 0; child < 4; ++child)
+      AppendLayer(Share(weights.down[level], child * kOnePassWidth, width_of(level)), packed);
+  }
+  for (int level = kCoarseLevels - 1; level >= 0; --level) {
+    for (int child = 0; child < 4; ++child)
+      AppendLayer(Outputs(weights.up[level], child * kOnePassWidth, width_of(level)), packed);
+  }
+  AppendLayer(Outputs(Sum(Share(weights.mix, 0, quad_width), weights.again), 0, quad_width), packed);
+  AppendLayer(Sum(Share(weights.hidden, kOnePassWidth, quad_width), Share(weights.hidden, 0, quad_width)),
+              packed);
+  AppendLayer(weights.controls, packed);
+}
 
 }  // namespace
 

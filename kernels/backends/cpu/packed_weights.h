@@ -13,6 +13,10 @@
 //   embed: hidden layer; embedding
 //   stem:  for each line of taps, its share of the 3x3 layer; the 1x1 layer
 //   up:    its layers
+//   Q:     the width of level 0 and of `mixed`, to which the layers are cut; first layer
+//          going down, each child's share of each level; going up, each child's part
+//          a layer from level 0 and features to `mixed`; one from `mixed` and level 0 to hidden; controls
+//          layer
 //
 // Layers are cut into such pieces so that each one's input stays in the first-level cache.
 #pragma once

@@ -15,7 +15,7 @@ HWY_BEFORE_NAMESPACE();
 namespace d4r::cpu::HWY_NAMESPACE {
 
 // What becomes of a sum.
-enum class Finish { kStore, kAdd, kRelu, kGelu, kFp8, kGeluToFp8 };
+enum class Finish { kStore, kAdd, kRelu, kAddRelu, kGelu, kFp8, kGeluToFp8 };
 
 HWY_INLINE Vec Gelu(Vec x) {
   const Vec bounded = Bound(x, -2, 2);
@@ -24,7 +24,7 @@ HWY_INLINE Vec Gelu(Vec x) {
 
 template <Finish kFinish>
 HWY_INLINE Vec Finished(Vec sum) {
-  if constexpr (kFinish == Finish::kRelu) sum = hn::Max(sum, Splat(0));
+  if constexpr (kFinish == Finish::kRelu || kFinish == Finish::kAddRelu) sum = hn::Max(sum, Splat(0));
   if constexpr (kFinish == Finish::kGelu || kFinish == Finish::kGeluToFp8) sum = Gelu(sum);
   if constexpr (kFinish == Finish::kFp8 || kFinish == Finish::kGeluToFp8) sum = RoundToFp8(sum);
   return sum;
@@ -44,7 +44,8 @@ HWY_INLINE void MultiplyPanel(const float* bias, const float* weights, const Row
       D4R_UNROLL
       for (int v = 0; v < kTileVectors; ++v) {
         sums[o][v] = Splat(bias[o]);
-        if constexpr (kFinish == Finish::kAdd) sums[o][v] += Get(out[o], item + v * kLanes);
+        if constexpr (kFinish == Finish::kAdd || kFinish == Finish::kAddRelu)
+          sums[o][v] += Get(out[o], item + v * kLanes);
       }
     }
     for (int i = 0; i < inputs; ++i) {
@@ -82,6 +83,13 @@ template <int kItems = kBatch>
 const float* ApplyShare(int share, const float* layer, const Row* in, int inputs, Row* out, int outputs) {
   return share == 0 ? ApplyLayer<Finish::kStore, kItems>(layer, in, inputs, out, outputs)
                     : ApplyLayer<Finish::kAdd, kItems>(layer, in, inputs, out, outputs);
+}
+
+// The same for one of four shares, with ReLU after the last.
+template <int kItems = kBatch>
+const float* ApplyReluShare(int share, const float* layer, const Row* in, int inputs, Row* out, int outputs) {
+  return share < 3 ? ApplyShare<kItems>(share, layer, in, inputs, out, outputs)
+                   : ApplyLayer<Finish::kAddRelu, kItems>(layer, in, inputs, out, outputs);
 }
 
 // The product with a matrix that is itself made of rows; the steps say which way round it is read. Each

@@ -15,34 +15,46 @@ namespace d4r::cpu::HWY_NAMESPACE {
 
 inline constexpr int kWidestToken = ChannelsOf(TokenKind::kBytes);
 
+// One quad of each token. The nearest quad inside stands in for one beyond the grid.
 struct QuadBatch {
-  QuadBatch(const TokenBatch& tokens, Extent grid, int quad)
-      : count(tokens.count), pixel_pitch(kTokenSide * grid.width) {
+  QuadBatch() = default;
+  // Items from `count` on are stand-ins too.
+  QuadBatch(const Places& tokens, int count, Extent grid, int quad) : pixel_pitch(kTokenSide * grid.width) {
     for (int item = 0; item < kBatch; item += kLanes) {
-      const IntVec column = SplatInt(2) * Get(tokens.x, item) + SplatInt(quad % 2);
-      const IntVec row = SplatInt(2) * Get(tokens.y, item) + SplatInt(quad / 2);
+      const IntVec column =
+          hn::Min(SplatInt(2) * Get(tokens.x, item) + SplatInt(quad % 2), SplatInt(2 * grid.width - 1));
+      const IntVec row =
+          hn::Min(SplatInt(2) * Get(tokens.y, item) + SplatInt(quad / 2), SplatInt(2 * grid.height - 1));
       Put(x, item, column);
       Put(y, item, row);
       Put(memory, item, row * SplatInt(2 * grid.width) + column);
       Put(first_pixel, item, SplatInt(2) * (row * SplatInt(pixel_pitch) + column));
     }
+    int found = 0;
+    for (int item = 0; item < count; ++item) {
+      if (tokens.x[item] < grid.width && tokens.y[item] < grid.height) own[found++] = item;
+    }
+    own_count = found;
   }
 
+  // The items that are no stand-ins. Only these are stored.
+  std::span<const int> Own() const { return {own.values, static_cast<size_t>(own_count)}; }
   int PixelOffset(int pixel) const { return pixel / 2 * pixel_pitch + pixel % 2; }
 
   PerItem<int> x, y;
   PerItem<int> memory, first_pixel;  // texels from the start of the HistoryPlanes
-  int count;
+  PerItem<int> own;
   int pixel_pitch;
+  int own_count;
 };
 
-// Along one axis, each quad's NearestSample.
+// Along one axis, each quad's NearestSample, with its index counted from `origin`.
 struct NearestRows {
-  void Find(const PerItem<int>& quad, float render_scale, float jitter) {
+  void Find(const PerItem<int>& quad, float render_scale, float jitter, int origin) {
     scale = render_scale;
     for (int item = 0; item < kBatch; item += kLanes) {
       const lanes::NearestSample nearest = lanes::FindNearestSample(Get(quad, item), scale, jitter);
-      Put(index, item, nearest.index.all);
+      Put(index, item, nearest.index.all - SplatInt(origin));
       Put(phase, item, nearest.phase.all);
     }
   }
@@ -56,12 +68,13 @@ struct NearestRows {
 
 // Each quad's Taps.
 struct TapRows {
-  TapRows(DeviceAddress samples, const Sampling& sampling, const QuadBatch& quads) {
-    x.Find(quads.x, sampling.scale_x, sampling.jitter_x);
-    y.Find(quads.y, sampling.scale_y, sampling.jitter_y);
+  // `window` holds all of them that are inside the render.
+  void Load(const SampleWindow& window, const Sampling& sampling, const QuadBatch& quads) {
+    x.Find(quads.x, sampling.scale_x, sampling.jitter_x, window.left);
+    y.Find(quads.y, sampling.scale_y, sampling.jitter_y, window.top);
     for (int tap = 0; tap < 9; ++tap) {
-      GatherTexels(d4r::At<const Texel>(samples), sampling.render, x.index, y.index, tap % 3 - 1, tap / 3 - 1,
-                   taps[tap]);
+      GatherTexels(d4r::At<const Texel>(window.samples), window.size, x.index, y.index, tap % 3 - 1,
+                   tap / 3 - 1, taps[tap]);
     }
   }
 
@@ -88,8 +101,15 @@ struct HistoryRows {
 
   void Store(HistoryPlanes planes, const QuadBatch& quads) {
     for (int p = 0; p < 4; ++p)
-      ScatterTexels(pixel(p), quads.first_pixel, d4r::At<Texel>(planes.color) + quads.PixelOffset(p));
-    ScatterTexels(memory(), quads.memory, d4r::At<Texel>(planes.memory));
+      ScatterTexels(pixel(p), quads.Own(), quads.first_pixel,
+                    d4r::At<Texel>(planes.color) + quads.PixelOffset(p));
+    ScatterTexels(memory(), quads.Own(), quads.memory, d4r::At<Texel>(planes.memory));
+  }
+
+  void RoundToHalves() {
+    for (Row& row : rows) {
+      for (int item = 0; item < kBatch; item += kLanes) Put(row, item, RoundToHalf(Get(row, item)));
+    }
   }
 
   HWY_INLINE lanes::QuadHistory At(int item) const { return lanes::FromRows<lanes::QuadHistory>(rows, item); }

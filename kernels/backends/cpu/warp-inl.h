@@ -33,15 +33,15 @@ inline constexpr int kPatchMargin = 2;  // pixels before the quad's own
 using Channels = hn::CappedTag<float, 4>;
 inline constexpr int kChannelLanes = hn::MaxLanes(Channels());
 
-inline void DilateMotion(const FrontOp& op, const TapRows& taps, Row& motion_x, Row& motion_y) {
+inline void DilateMotion(const SampleWindow& window, const TapRows& taps, Row& motion_x, Row& motion_y) {
   PerItem<int> index;
   for (int item = 0; item < kBatch; item += kLanes) {
     const lanes::TapStep step = LeadingTap(taps.At(item));
     Put(index, item,
         NearestIndex(Get(taps.x.index, item) + step.x.all, Get(taps.y.index, item) + step.y.all,
-                     op.sampling.render));
+                     window.size));
   }
-  GatherVectors(At<const float>(op.vectors), index, motion_x, motion_y);
+  GatherVectors(At<const float>(window.vectors), index, motion_x, motion_y);
 }
 
 // Derives the rest from `axis.motion`.
@@ -143,9 +143,9 @@ inline void GatherMemory(const FrontOp& op, const QuadBatch& quads, const AxisMo
 }
 
 // Fills `warped` with values that are exact in halves, so both stages see the same, and `blur` with how much
-// the filter blurs.
-inline void Warp(const FrontOp& op, const QuadBatch& quads, const TapRows& taps, HistoryRows& warped,
-                 Row& blur) {
+// the filter blurs. It takes the vectors from `window`, not from the op.
+inline void Warp(const FrontOp& op, const SampleWindow& window, const QuadBatch& quads, const TapRows& taps,
+                 HistoryRows& warped, Row& blur) {
   if (op.reset != 0) {
     blur = {};
     warped = {};
@@ -153,7 +153,7 @@ inline void Warp(const FrontOp& op, const QuadBatch& quads, const TapRows& taps,
   }
   AxisMotion across;
   AxisMotion down;
-  DilateMotion(op, taps, across.motion, down.motion);
+  DilateMotion(window, taps, across.motion, down.motion);
   PrepareAxis(across);
   PrepareAxis(down);
 
