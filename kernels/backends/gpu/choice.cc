@@ -9,11 +9,16 @@
 namespace d4r::gpu {
 namespace {
 
-enum class Rank : uint8_t { kGames, kDiscrete, kIntegrated };
+enum class Rank : uint8_t { kGames, kDiscrete, kIntegrated, kSoftware };
 
 const char* Describe(Rank rank) {
   if (rank == Rank::kGames) return "the game's GPU";
+  if (rank == Rank::kSoftware) return "a software driver, for want of a GPU";
   return rank == Rank::kDiscrete ? "a discrete GPU" : "an integrated GPU, for want of a discrete one";
+}
+
+std::string Where(const char* lead, const Candidate& gpu) {
+  return gpu.pci_address.empty() ? "" : lead + gpu.pci_address;
 }
 
 std::string JoinMessages(const std::vector<Obstacle>& obstacles) {
@@ -26,7 +31,7 @@ class Search {
       : backends_(backends), game_address_(game_address) {}
 
   Choice Run() {
-    for (const Rank rank : {Rank::kGames, Rank::kDiscrete, Rank::kIntegrated}) {
+    for (const Rank rank : {Rank::kGames, Rank::kDiscrete, Rank::kIntegrated, Rank::kSoftware}) {
       if (rank == Rank::kGames && game_address_.empty()) continue;
       bool any = false;
       for (size_t backend = 0; backend < backends_.size(); ++backend) {
@@ -48,6 +53,7 @@ class Search {
  private:
   Rank RankOf(const Candidate& gpu) const {
     if (!game_address_.empty() && absl::EqualsIgnoreCase(gpu.pci_address, game_address_)) return Rank::kGames;
+    if (gpu.software) return Rank::kSoftware;
     return gpu.integrated ? Rank::kIntegrated : Rank::kDiscrete;
   }
 
@@ -65,13 +71,14 @@ class Search {
     std::vector<Obstacle> obstacles;
     auto device = gpu.open(obstacles);
     if (!device.ok()) {
-      Fail(backend, absl::StrCat(gpu.name, " at ", gpu.pci_address, ": "), device.status());
+      Fail(backend, absl::StrCat(gpu.name, Where(" at ", gpu), ": "), device.status());
       return {device.status()};
     }
     obstacles.insert(obstacles.end(), failures_.begin(), failures_.end());
-    const std::string taken = absl::StrCat(Describe(RankOf(gpu)), ", at ", gpu.pci_address);
+    const std::string taken = Describe(RankOf(gpu)) + Where(", at ", gpu);
     const std::string reason = obstacles.empty() ? taken : taken + "; " + JoinMessages(obstacles);
     if (RankOf(gpu) == Rank::kIntegrated) obstacles.push_back({"no_discrete_gpu", taken});
+    if (RankOf(gpu) == Rank::kSoftware) obstacles.push_back({"vulkan_software", taken});
     return {std::move(device), reason, obstacles, gpu.memory_bytes};
   }
 

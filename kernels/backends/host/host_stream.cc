@@ -132,7 +132,8 @@ class HostStream final : public Stream {
       enqueued_.wait(lock, [this] { return closing_ || head_ != tail_; });
       if (head_ == tail_) return;
       lock.unlock();
-      std::visit([this](const auto& command) { Execute(command); }, queue_[head_ % kQueueLength]);
+      if (!handlers_.has_failed || !handlers_.has_failed())
+        std::visit([this](const auto& command) { Execute(command); }, queue_[head_ % kQueueLength]);
       lock.lock();
       ++head_;
       finished_.notify_all();

@@ -12,6 +12,9 @@ struct HostOpHandlers {
   std::function<absl::Status(const Op&)> check;  // on the enqueuing thread
   // On the stream's thread. The kernel is null for the device's own.
   std::function<void(const Op&, const LoadedKernel*)> run;
+  // Optional; on the stream's thread. While it says so, commands are dropped, so that no word or notification
+  // vouches for work that has failed.
+  std::function<bool()> has_failed;
 };
 
 std::unique_ptr<Stream> MakeHostStream(HostOpHandlers handlers);
