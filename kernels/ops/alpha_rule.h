@@ -7,19 +7,9 @@
 namespace d4r {
 namespace alpha_detail {
 
-// A sample's weight is 2^-(this x distance)^2, in output pixels.
-inline constexpr float kNarrow = 2.25F;
-// The history's weight, as a number of frames.
-inline constexpr float kFramesKept = 6;
-
-// On a straight edge, a pixel and a sample differ by about this, plus the second times their distance. More
-// means that alpha has changed with no motion to say so.
-inline constexpr float kEdgeStep = 0.45F;
-inline constexpr float kEdgeSlope = 0.8F;
-
-struct QuadAlpha {
-  float pixels[4];
-};
+#define D4R_RULE D4R_INLINE
+#include "kernels/ops/math/scalar/alpha-inl.h"
+#undef D4R_RULE
 
 D4R_INLINE QuadAlpha WarpAlpha(const AlphaOp& op, int quad_x, int quad_y, Motion motion) {
   const int left = 2 * quad_x + ToWhole(Floor(motion.x)) - 2;
@@ -50,42 +40,11 @@ D4R_INLINE QuadAlpha ResolveAlpha(const AlphaOp& op, int quad_x, int quad_y, con
   const Taps taps = {FindNearestSample(quad_x, sampling.scale_x, sampling.jitter_x),
                      FindNearestSample(quad_y, sampling.scale_y, sampling.jitter_y),
                      {}};
-  QuadAlpha result = {};
   if (op.reset != 0 || !WasOnScreen(quad_x, motion.x, sampling.output.width) ||
       !WasOnScreen(quad_y, motion.y, sampling.output.height)) {
-    D4R_UNROLL_RULE for (int p = 0; p < 4; ++p) result.pixels[p] = Bilinear(alpha, taps, p);
-    return result;
+    return InterpolateAlpha(taps, alpha);
   }
-  const QuadAlpha warped = WarpAlpha(op, quad_x, quad_y, motion);
-  // The integral of that weight, times the samples in a pixel.
-  const float kept = kFramesKept * 4.53F / (kNarrow * kNarrow) * sampling.scale_x * sampling.scale_y;
-  const float inverse_x = 1 / sampling.scale_x;
-  const float inverse_y = 1 / sampling.scale_y;
-  float surprise = 0;
-  D4R_UNROLL_RULE for (int p = 0; p < 4; ++p) {
-    float sum = 0;
-    float total = kept;
-    float low = 1;  // these two: of the samples that surround the pixel
-    float high = 0;
-    D4R_UNROLL_RULE for (int tap = 0; tap < 9; ++tap) {
-      const float dx = OffsetFrom(taps.x, p % 2) + ToReal(tap % 3 - 1);
-      const float dy = OffsetFrom(taps.y, p / 2) + ToReal(tap / 3 - 1);
-      const float squared = dx * inverse_x * dx * inverse_x + dy * inverse_y * dy * inverse_y;
-      const float weight = Exp2(-kNarrow * kNarrow * squared);
-      sum += weight * alpha[tap];
-      total += weight;
-      const bool surrounds = Max(Abs(dx), Abs(dy)) <= 1;
-      low = Min(low, surrounds ? alpha[tap] : 1);
-      high = Max(high, surrounds ? alpha[tap] : 0);
-      const float step = Abs(alpha[tap] - Clamp(warped.pixels[p], 0.F, 1.F));
-      surprise = Max(surprise, step - kEdgeStep - kEdgeSlope * Sqrt(squared));
-    }
-    result.pixels[p] = (sum + kept * Clamp(warped.pixels[p], low, high)) / total;
-  }
-  D4R_UNROLL_RULE for (int p = 0; p < 4; ++p) {
-    result.pixels[p] = Lerp(result.pixels[p], Bilinear(alpha, taps, p), Min(2 * surprise, 1.F));
-  }
-  return result;
+  return BlendAlpha(taps, alpha, WarpAlpha(op, quad_x, quad_y, motion));
 }
 
 }  // namespace alpha_detail

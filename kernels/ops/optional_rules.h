@@ -7,11 +7,9 @@
 namespace d4r {
 namespace optional_detail {
 
-inline constexpr int kAll = 255;
-// At full sharpness, a pixel's difference from the mean of its four neighbours grows by this multiple.
-inline constexpr float kSharpening = 1.5F;
-// It may leave their range by this share of it. More would show as halos.
-inline constexpr float kOvershoot = 0.125F;
+#define D4R_RULE D4R_INLINE
+#include "kernels/ops/math/scalar/optional-inl.h"
+#undef D4R_RULE
 
 template <typename Function, typename... Pixels>
 D4R_INLINE Float4 EachChannel(Function function, Pixels... pixels) {
@@ -32,8 +30,8 @@ struct Between {
 // This frame at the centre of an output pixel. `load(x, y)` is asked only for samples inside the render.
 template <typename Load>
 D4R_INLINE Float4 Interpolate(const Sampling& sampling, int x, int y, Load load) {
-  const Between u(Fma(static_cast<float>(x) + 0.5F, sampling.scale_x, sampling.jitter_x - 0.5F));
-  const Between v(Fma(static_cast<float>(y) + 0.5F, sampling.scale_y, sampling.jitter_y - 0.5F));
+  const Between u(PositionInRender(x, sampling.scale_x, sampling.jitter_x));
+  const Between v(PositionInRender(y, sampling.scale_y, sampling.jitter_y));
   const auto tap = [&](int right, int down) {
     return load(Clamp(u.index + right, 0, sampling.render.width - 1),
                 Clamp(v.index + down, 0, sampling.render.height - 1));
@@ -55,12 +53,8 @@ struct Source {
   D4R_INLINE Source(const ResampleOp& op, int x, int y)
       : vertical(op.from_size.width == op.to_size.width),
         across(vertical ? x : y),
-        along(vertical ? Position(y, op.from_size.height, op.to_size.height)
-                       : Position(x, op.from_size.width, op.to_size.width)) {}
-
-  D4R_INLINE static float Position(int place, int from, int to) {
-    return static_cast<float>((2 * place + 1) * from - to) / static_cast<float>(2 * to);
-  }
+        along(vertical ? PositionInSource(y, op.from_size.height, op.to_size.height)
+                       : PositionInSource(x, op.from_size.width, op.to_size.width)) {}
 
   D4R_INLINE uint32_t Index(Extent size, int tap) const {
     return vertical ? NearestIndex(size, across, along.index + tap)
@@ -91,12 +85,7 @@ D4R_INLINE Float4 Sharpened(const PresentOp& op, int x, int y) {
   };
   if (op.sharpness == 0) return load(0, 0);
   const auto sharpen = [&](float own, float a, float b, float c, float d) {
-    const float value = own + kSharpening * op.sharpness * (own - 0.25F * ((a + b) + (c + d)));
-    const float low = Min(own, Min(Min(a, b), Min(c, d)));
-    const float high = Max(own, Max(Max(a, b), Max(c, d)));
-    // Flat stays exactly flat, and nothing rings below half of the darkest.
-    const float slack = kOvershoot * (high - low);
-    return Clamp(value, low - Min(slack, 0.5F * Abs(low)), high + slack);
+    return Sharpen(op.sharpness, own, a, b, c, d);
   };
   return EachChannel(sharpen, load(0, 0), load(-1, 0), load(1, 0), load(0, -1), load(0, 1));
 }
@@ -131,7 +120,7 @@ D4R_INLINE void RunPixel(const ResampleOp& op, int x, int y) {
 
 D4R_INLINE int MarkOf(const ReactiveOp& op, int x, int y) {
   const float given = op.mask.format == PixelFormat::kNone ? 0 : LoadPixel(op.mask, x, y).x;
-  return static_cast<int>(Fma(Clamp(given, 0.F, op.limit), optional_detail::kAll, 0.5F));
+  return optional_detail::MarkOfMask(given, op.limit);
 }
 
 // Of a sample that has this mark and this motion.
@@ -140,17 +129,11 @@ D4R_INLINE int DropOf(const ReactiveOp& op, int x, int y, int mark, Motion motio
   const Sampling& sampling = op.sampling;
   int drop = mark;
   if (op.previous != 0) {
-    const auto was = [](int place, float shift, int size, int previous_size, float previous_jitter) {
-      const float ratio = static_cast<float>(previous_size) / static_cast<float>(size);
-      return static_cast<int>(Floor(Fma(static_cast<float>(place) + 0.5F + shift, ratio, previous_jitter)));
-    };
-    const int was_x = was(x, Fma(motion.x, sampling.scale_x, -sampling.jitter_x), sampling.render.width,
-                          op.previous_size.width, op.previous_jitter_x);
-    const int was_y = was(y, Fma(motion.y, sampling.scale_y, -sampling.jitter_y), sampling.render.height,
-                          op.previous_size.height, op.previous_jitter_y);
-    // A fall counts twice. Games keep masks below 1 for the sake of what is marked, not of its trail.
-    const int fall = Max(LargestAround(op.previous, op.previous_size, was_x, was_y) - drop, 0);
-    drop = Min(drop + 2 * fall, kAll);
+    const int was_x = SampleBefore(x, Fma(motion.x, sampling.scale_x, -sampling.jitter_x),
+                                   sampling.render.width, op.previous_size.width, op.previous_jitter_x);
+    const int was_y = SampleBefore(y, Fma(motion.y, sampling.scale_y, -sampling.jitter_y),
+                                   sampling.render.height, op.previous_size.height, op.previous_jitter_y);
+    drop = DropAfter(mark, LargestAround(op.previous, op.previous_size, was_x, was_y));
   }
   return drop;
 }
@@ -162,10 +145,7 @@ D4R_INLINE int MarkSample(const ReactiveOp& op, int x, int y, Motion motion) {
   return DropOf(op, x, y, mark, motion);
 }
 
-// The share of its history that a quad keeps, from the largest drop of its samples.
-D4R_INLINE float KeptShare(int drop) {
-  return static_cast<float>(optional_detail::kAll - drop) * (1.F / optional_detail::kAll);
-}
+using optional_detail::KeptShare;
 
 D4R_INLINE void RunPixel(const ReactiveOp& op, int x, int y) {
   using namespace optional_detail;
@@ -200,10 +180,7 @@ D4R_INLINE const Repeats& RepeatsAt(DeviceAddress repeats, Extent render, int x,
 }
 
 D4R_INLINE void RunPixel(const RepeatOp& op, int square_x, int square_y) {
-  // What has just gone must leave the history first. A square that changes during a pause has had no jitter
-  // since, so it has little to lose by waiting longer.
-  constexpr uint32_t kWaitAtPause = 4;
-  constexpr uint32_t kWaitAfterChange = 32;
+  using namespace optional_detail;
   const auto each_sample = [&](auto visit) {
     for (int y = kRepeatSide * square_y; y < Min(kRepeatSide * (square_y + 1), op.render.height); ++y) {
       for (int x = kRepeatSide * square_x; x < Min(kRepeatSide * (square_x + 1), op.render.width); ++x)
@@ -213,19 +190,11 @@ D4R_INLINE void RunPixel(const RepeatOp& op, int square_x, int square_y) {
   uint32_t hash = 0;
   each_sample([&](int x, int y) {
     const Float4 pixel = LoadPixel(op.color, x, y);
-    D4R_UNROLL_RULE for (int c = 0; c < 4; ++c) {
-      hash = (hash ^ BitCast<uint32_t>(Channel(pixel, c))) * 0x9e3779b1U;
-      hash ^= hash >> 15;
-    }
+    D4R_UNROLL_RULE for (int c = 0; c < 4; ++c) hash = AddToHash(hash, BitCast<uint32_t>(Channel(pixel, c)));
   });
   Repeats& own = At<Repeats>(op.repeats)[square_y * GridOf(op).width + square_x];
-  if (op.first != 0 || own.hash != hash) {
-    own = {hash, op.first != 0 ? kWaitAtPause : kWaitAfterChange, 0};
-    return;
-  }
-  if (own.wait > 0) --own.wait;
-  own.same = 1;
-  if (op.vectors == 0) return;
+  own = op.first != 0 ? FirstRepeats(hash) : NextRepeats(own, hash);
+  if (own.same == 0 || op.vectors == 0) return;
   each_sample([&](int x, int y) { At<Motion>(op.vectors)[y * op.render.width + x] = {0, 0}; });
 }
 
@@ -265,16 +234,10 @@ D4R_INLINE void RunPixel(const PresentOp& op, int x, int y) {
 
 D4R_INLINE void RunPixel(const ScaleOp& op, int column, int y) {
   using namespace optional_detail;
-  constexpr float kLargest = 1e37F;  // leaves room to interpolate
-  constexpr int kColumnsPerLine = 1920;
   const int x = op.first_column + column;
-  Float4 pixel = Interpolate(op.sampling, x, y, [&](int i, int j) {
-    const auto clean = [](float value) { return Clamp(value, IsFinite(value) ? -kLargest : 0, kLargest); };
-    const Float4 given = EachChannel(clean, LoadPixel(op.color, i, j));
-    return WithLast(given, Max(given.w, 0.F));
-  });
-  if (op.first_column != 0 && column < CeilDiv(op.sampling.output.width, kColumnsPerLine))
-    pixel = {0, 0, 0, 1};
+  Float4 pixel =
+      Interpolate(op.sampling, x, y, [&](int i, int j) { return Scalable(LoadPixel(op.color, i, j)); });
+  if (IsOnLine(op, column)) pixel = {0, 0, 0, 1};
   if (op.alpha == 0) pixel.w = 1;
   StorePixel(op.output, x, y, pixel);
 }

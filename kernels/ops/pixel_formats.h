@@ -31,52 +31,12 @@ D4R_INLINE void Write(DeviceAddress address, const T& value) {
   }
 }
 
-D4R_INLINE float Saturate(float value, float largest) { return Max(Min(value, largest), -largest); }
+D4R_INLINE uint32_t WordOf(float value) { return BitCast<uint32_t>(value); }
+D4R_INLINE float FloatOf(uint32_t word) { return BitCast<float>(word); }
 
-D4R_INLINE float FromUnorm(uint32_t word, int first_bit, int bits) {
-  const uint32_t largest = (1U << bits) - 1;
-  return static_cast<float>(word >> first_bit & largest) * (1 / static_cast<float>(largest));
-}
-
-D4R_INLINE uint32_t ToUnorm(float value, int first_bit, int bits) {
-  const auto largest = static_cast<float>((1U << bits) - 1);
-  return static_cast<uint32_t>(Floor(Clamp(value, 0.F, 1.F) * largest + 0.5F)) << first_bit;
-}
-
-// The 11-bit and 10-bit floats are halves without a sign and with a shorter mantissa.
-D4R_INLINE float FromSmallFloat(uint32_t word, int first_bit, int bits) {
-  return HalfToFloat(static_cast<uint16_t>((word >> first_bit & ((1U << bits) - 1)) << (15 - bits)));
-}
-
-D4R_INLINE uint32_t ToSmallFloat(float value, int first_bit, int bits) {
-  const int dropped = 15 - bits;
-  const int half = FloatToHalf(Clamp(value, 0.F, kLargestHalf)) & 0x7fff;
-  return static_cast<uint32_t>(Min((half + (1 << (dropped - 1))) >> dropped, 0x7bff >> dropped)) << first_bit;
-}
-
-D4R_INLINE float PowerOfTwo(int exponent) {
-  return BitCast<float>(static_cast<uint32_t>(exponent + 127) << 23);
-}
-
-D4R_INLINE Float4 FromRgb9E5(uint32_t word) {
-  const float step = PowerOfTwo(static_cast<int>(word >> 27) - 24);
-  return {static_cast<float>(word & 511) * step, static_cast<float>(word >> 9 & 511) * step,
-          static_cast<float>(word >> 18 & 511) * step, 1};
-}
-
-D4R_INLINE uint32_t ToRgb9E5(Float4 pixel) {
-  constexpr float kLargest = 65408;
-  const float r = Clamp(pixel.x, 0.F, kLargest);
-  const float g = Clamp(pixel.y, 0.F, kLargest);
-  const float b = Clamp(pixel.z, 0.F, kLargest);
-  // Rounded to 9 bits first, so that a mantissa of 512 takes the next exponent.
-  const uint32_t rounded_top = BitCast<uint32_t>(Max(r, Max(g, b))) + (1U << 14);
-  const int exponent = Max(static_cast<int>(rounded_top >> 23) - 111, 0);
-  const float scale = PowerOfTwo(24 - exponent);
-  return static_cast<uint32_t>(Floor(r * scale + 0.5F)) |
-         static_cast<uint32_t>(Floor(g * scale + 0.5F)) << 9 |
-         static_cast<uint32_t>(Floor(b * scale + 0.5F)) << 18 | static_cast<uint32_t>(exponent) << 27;
-}
+#define D4R_RULE D4R_INLINE
+#include "kernels/ops/math/scalar/formats-inl.h"
+#undef D4R_RULE
 
 }  // namespace pixel_detail
 

@@ -12,6 +12,9 @@
 //
 // A `float`, an `int` or a `bool` is the same in all lanes. engines/training/temporal.py states the rules
 // again in PyTorch, and a test holds the two together.
+//
+// The files of scalar/ are for back ends whose Real is a float. They also use the names of base/scalar.h and
+// the structs of ops, and WordOf and FloatOf between a float and its bits.
 #ifndef D4R_MATH_CONSTANTS_H_
 #define D4R_MATH_CONSTANTS_H_
 

@@ -1,0 +1,113 @@
+// OnePassOp. A group takes 2x2 tiles, and a thread one quad. MATRICES chooses the form of the network.
+#version 460
+#extension GL_GOOGLE_include_directive : require
+#extension GL_KHR_shader_subgroup_ballot : require
+#ifdef MATRICES
+#extension GL_KHR_cooperative_matrix : require
+#extension GL_KHR_memory_scope_semantics : require
+#endif
+
+#define HALF_TEXELS
+#include "words.glsl"
+
+// Without it, the op has no options and its images are aligned.
+layout(constant_id = 0) const bool kOptions = true;
+#define ANY_ALIGNMENT kOptions
+
+#include "planes.glsl"
+#include "images.glsl"
+
+ARGUMENTS(OnePassOp)
+
+#include "one_pass/shared.glsl"
+#include "one_pass/window.glsl"
+#include "one_pass/warp.glsl"
+#include "one_pass/alpha.glsl"
+#include "one_pass/coarse.glsl"
+#ifdef MATRICES
+#include "one_pass/matrices.glsl"
+#else
+#include "one_pass/halves.glsl"
+#endif
+
+Row PackFeatures(QuadFeatures f) {
+  const float values[] = {f.tap_tones[0],       f.tap_tones[1],       f.tap_tones[2],       f.tap_tones[3],
+                          f.tap_tones[4],       f.tap_tones[5],       f.tap_tones[6],       f.tap_tones[7],
+                          f.tap_tones[8],       f.history_tones[0],   f.history_tones[1],   f.history_tones[2],
+                          f.history_tones[3],   f.history_errors[0],  f.history_errors[1],  f.history_errors[2],
+                          f.history_errors[3],  f.history_weights[0], f.history_weights[1], f.history_weights[2],
+                          f.history_weights[3], f.red_blue_change,    f.green_change,       f.outside_range,
+                          f.phase_x,            f.phase_y,            f.ratio,              f.memory[0],
+                          f.memory[1],          f.memory[2],          f.memory[3],          f.range_or_blur};
+  Row row;
+  [[unroll]] for (int i = 0; i < 16; ++i) row.chunk[i / 4].pair[i % 4] = f16vec2(values[2 * i], values[2 * i + 1]);
+  return row;
+}
+
+// What Predict has left in the quad's row.
+ColorControls LoadControls() {
+  const f16vec2 largest = f16vec2(kLargestControl);
+  float v[kControlChunks * kChunkHalves];
+  [[unroll]] for (int c = 0; c < kControlChunks; ++c) {
+    const Chunk chunk = LoadChunk(OwnRow() + c);
+    [[unroll]] for (int i = 0; i < 4; ++i) {
+      const f16vec2 pair = Min(Max(chunk.pair[i], -largest), largest);
+      v[kChunkHalves * c + 2 * i] = pair.x;
+      v[kChunkHalves * c + 2 * i + 1] = pair.y;
+    }
+  }
+  const ColorControls controls = {
+      {v[0], v[1], v[2], v[3], v[4], {v[5], v[6], v[7], v[8]}, {v[9], v[10], v[11], v[12]}, {v[13], v[14], v[15]}},
+      {v[16], v[17], v[18], v[19]},
+      {v[20], v[21], v[22], v[23]}};
+  return controls;
+}
+
+void StoreHistory(ivec2 quad, QuadHistory history) {
+  [[unroll]] for (int row = 0; row < 2; ++row) {
+    FourWordsOut(Element(op.history.color, (2 * quad.y + row) * QuadGrid().x + quad.x, 16)).value =
+        uvec4(PackHalves(history.pixels[2 * row]), PackHalves(history.pixels[2 * row + 1]));
+  }
+  StoreTexel(op.history.memory, IndexOf(QuadGrid(), quad), history.memory);
+}
+
+void Present(ivec2 quad, QuadHistory history, QuadAlpha alpha) {
+  const float inverse_gain = 1 / StateIn(op.state).value.gain;
+  const DeviceAddress first = PixelAddress(op.output, 2 * quad);
+  [[unroll]] for (int p = 0; p < 4; ++p) {
+    const ivec2 pixel = 2 * quad + ivec2(p % 2, p / 2);
+    if (!IsInside(pixel, Size(op.sampling.output))) continue;
+    if (HasAlpha()) StoreHalf(op.alpha, IndexOf(Size(op.sampling.output), pixel), alpha.pixels[p]);
+    if (op.output.format == kNone) continue;
+    const vec3 color = ShownColor(vec3(history.pixels[p].rgb), inverse_gain, op.hdr != 0, Encoding());
+    const DeviceAddress at = first + (uint64_t(p / 2 * op.output.pitch) + p % 2 * BytesPerPixel(op.output.format));
+    PutPixel(op.output, at, EncodePixel(op.output.format, vec4(color, float16_t(alpha.pixels[p]))));
+  }
+}
+
+void main() {
+  ReadOp();
+  const ivec2 quad = min(PlaceInGrid(), QuadGrid() - 1);
+  const Window window = FindWindow();
+  FillWindow(window);
+  barrier();
+  const Surroundings around = ReadWindow(window, quad);
+  barrier();  // the network takes the window's memory
+
+  const Neighborhood near = WithRange(around.taps);
+  QuadAlpha alpha = {{1, 1, 1, 1}};
+  if (HasAlpha()) alpha = UpscaleAlpha(quad, around);
+  QuadHistory warped = WarpQuad(quad, around.motion, DepthOf(near));
+  if (around.drop != 0 && op.reset == 0) warped = Forget(near.taps, warped, KeptShare(around.drop));
+
+  QuadFeatures features = DescribeQuad(near, warped);
+  features.range_or_blur = op.reset != 0 ? 0 : WarpBlur(around.motion.x, around.motion.y);
+  Predict(PackFeatures(features));
+  if (quad != PlaceInGrid()) return;
+
+  const ColorControls controls = LoadControls();
+  QuadHistory history = NewHistory(ResolveColors(near, warped, controls), near, controls.quad);
+  if (around.held) history.pixels = warped.pixels;
+  StoreHistory(quad, history);
+  Present(quad, history, alpha);
+}

@@ -1,0 +1,64 @@
+// The steps to and from a level that has fewer places than a subgroup has threads. A thread makes one pair of
+// channels, so its weights are its own: a chunk has four inputs of a pair, and the 16 pairs lie side by side.
+
+const int kRowPairs = 16;
+
+uint OwnPair() { return Thread() % kRowPairs; }
+uint OwnPlace() { return Thread() / kRowPairs; }
+
+f16vec2 LoadPair(uint row_at) { return unpackFloat2x16(group_memory[row_at + OwnPair() / 4][OwnPair() % 4]); }
+void StorePair(uint row_at, f16vec2 pair) {
+  group_memory[row_at + OwnPair() / 4][OwnPair() % 4] = packFloat2x16(pair);
+}
+
+f16vec2 LoadPairBias(uint at) { return unpackFloat2x16(WordIn(op.weights + (16 * at + 4 * OwnPair())).value); }
+
+struct PairWeights {
+  Chunk of_four[8];
+};
+
+PairWeights LoadPairWeights(uint square_at) {
+  const DeviceAddress at = WeightsAt(square_at + OwnPair());
+  PairWeights weights;
+  [[unroll]] for (int i = 0; i < 8; ++i) weights.of_four[i] = LoadWeights(at, i * kRowPairs);
+  return weights;
+}
+
+f16vec2 AddPairProducts(f16vec2 sum, PairWeights weights, Row inputs) {
+  [[unroll]] for (int i = 0; i < 32; ++i)
+    sum = fma(weights.of_four[i / 4].pair[i % 4], f16vec2(inputs.chunk[i / 8].pair[i % 8 / 2][i % 2]), sum);
+  return sum;
+}
+
+// From `level`, 1 or 2, to the next.
+void DescendByPairs(int level) {
+  const uint layer = kDownAt + level * kDownChunks;
+  const uint parents = RowsOf(level + 1);
+  if (OwnPlace() < parents) {
+    const uint first_child = RowAt(level, 0) + OwnPlace() * kRowStride;
+    const uint child_stride = RowAt(level, parents) - RowAt(level, 0);
+    f16vec2 sum = LoadPairBias(layer + 4 * kSquareChunks);
+    [[dont_unroll]] for (uint child = 0; child < 4; ++child) {
+      sum = AddPairProducts(sum, LoadPairWeights(layer + child * kSquareChunks),
+                            LoadRow(first_child + child * child_stride));
+    }
+    StorePair(RowAt(level + 1, OwnPlace()), Relu(sum));
+  }
+  barrier();
+}
+
+// Back to `level`. A thread keeps to one child, and so to one set of weights.
+void AscendByPairs(int level) {
+  const uint layer = kUpAt + level * kUpChunks;
+  const uint parents = RowsOf(level + 1);
+  const uint child = OwnPlace() / 4;
+  const PairWeights weights = LoadPairWeights(layer + child * kSquareChunks);
+  const f16vec2 bias = LoadPairBias(layer + 4 * kSquareChunks + child * kRowChunks);
+  const uint first_own = RowAt(level, child * parents + OwnPlace() % 4);
+  const uint first_parent = RowAt(level + 1, OwnPlace() % 4);
+  [[unroll]] for (uint row = 0; row < parents; row += 4) {
+    const uint own = first_own + row * kRowStride;
+    StorePair(own, Relu(LoadPair(own) + AddPairProducts(bias, weights, LoadRow(first_parent + row * kRowStride))));
+  }
+  barrier();
+}

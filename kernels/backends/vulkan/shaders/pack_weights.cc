@@ -1,0 +1,63 @@
+#include "kernels/backends/vulkan/shaders/shaders.h"
+#include "kernels/base/scalar.h"
+#include "kernels/ops/network.h"
+
+namespace d4r::vulkan {
+namespace {
+
+#include "kernels/backends/vulkan/shaders/layout.h"
+
+constexpr int kWidth = kRowChunks * kChunkHalves;
+static_assert(kWidth == kOnePassWidth && kWidth == kQuadFeatures && kCoarseLevels == 3);
+
+// Where a weight lies in its layer, in halves. The files of one_pass/ give the reasons.
+using Order = int (*)(const Linear& layer, int output, int input);
+
+int ForMatrices(const Linear& layer, int output, int input) { return output * layer.inputs + input; }
+
+int ForScalars(const Linear& layer, int output, int input) {
+  return (output / kChunkHalves * layer.inputs + input) * kChunkHalves + output % kChunkHalves;
+}
+
+// A square for each child, whether the children are the layer's inputs or its outputs.
+int ForPairs(const Linear& /*layer*/, int output, int input) {
+  const int child = output / kWidth + input / kWidth;
+  const int chunk = child * kSquareChunks + input % kWidth / 4 * (kWidth / 2) + output % kWidth / 2;
+  return chunk * kChunkHalves + input % 4 * 2 + output % 2;
+}
+
+void Put(const Linear& layer, Order order, int first_chunk, std::vector<uint16_t>& halves) {
+  uint16_t* const matrix = halves.data() + first_chunk * kChunkHalves;
+  uint16_t* const bias = matrix + layer.inputs * Max(layer.outputs, kWidth);
+  for (int output = 0; output < layer.outputs; ++output) {
+    for (int input = 0; input < layer.inputs; ++input)
+      matrix[order(layer, output, input)] = FloatToHalf(layer.at(output, input));
+    if (!layer.bias.empty()) bias[output] = FloatToHalf(layer.bias[output]);
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<std::byte>> PackForShaders(const Network& network, ShaderForm form) {
+  const auto* weights = std::get_if<OnePassWeights>(&network.kind);
+  if (weights == nullptr) return absl::UnimplementedError("the Vulkan back end runs only engine Q");
+
+  const bool matrices = form.matrix_side != 0;
+  const Order fine = matrices ? ForMatrices : ForScalars;
+  const Order of_level[kCoarseLevels] = {fine, matrices ? ForMatrices : ForPairs, ForPairs};
+  std::vector<uint16_t> halves(size_t{kWeightChunks} * kChunkHalves);
+  halves[0] = (weights->IsSlim() ? kSlimWidth : kWidth) / kChunkHalves;
+  Put(weights->first, fine, kFirstAt, halves);
+  Put(weights->again, fine, kAgainAt, halves);
+  Put(weights->mix, fine, kMixAt, halves);
+  Put(weights->hidden, fine, kHiddenAt, halves);
+  Put(weights->controls, fine, kControlsAt, halves);
+  for (int level = 0; level < kCoarseLevels; ++level) {
+    Put(weights->down[level], of_level[level], kDownAt + level * kDownChunks, halves);
+    Put(weights->up[level], of_level[level], kUpAt + level * kUpChunks, halves);
+  }
+  const auto bytes = std::as_bytes(std::span(halves));
+  return std::vector(bytes.begin(), bytes.end());
+}
+
+}  // namespace d4r::vulkan
