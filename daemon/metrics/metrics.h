@@ -7,10 +7,13 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "kernels/device/device.h"
+
+namespace prometheus {
+class Collectable;
+}
 
 namespace d4r {
 
@@ -36,19 +39,14 @@ enum class ModuleEvent : uint8_t { kPassed, kRefused, kLoaded, kFrame, kRolledBa
 struct GameSeries;
 struct ModuleSeries;
 
-// Whether HOST:PORT can be reached from this machine alone.
-bool IsLoopback(std::string_view address);
-
 class Metrics {
  public:
   // `device` is asked for its memory at each scrape. Engines are later named by their index.
   Metrics(Device& device, const std::string& backend_reason, std::span<const std::string> engine_names);
-  ~Metrics();
+  Metrics(const Metrics&) = delete;
+  Metrics& operator=(const Metrics&) = delete;
 
-  // Serves /metrics on HOST:PORT. Returns the address with the real port, since 0 takes any.
-  absl::StatusOr<std::string> Listen(const std::string& address);
-  // Blocks until the server's threads have ended. One thread at a time may call these two.
-  void StopListening();
+  std::shared_ptr<prometheus::Collectable> collectable() const;
   // In Prometheus's text format.
   std::string Text() const;
 
@@ -82,10 +80,8 @@ class Metrics {
 
  private:
   class Series;
-  struct Server;
 
   std::shared_ptr<Series> series_;
-  std::unique_ptr<Server> server_;
 };
 
 }  // namespace d4r

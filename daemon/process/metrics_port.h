@@ -4,7 +4,7 @@
 #include <string>
 
 #include "daemon/loop/worker.h"
-#include "daemon/metrics/metrics.h"
+#include "daemon/metrics/http_server.h"
 
 namespace d4r {
 
@@ -30,7 +30,7 @@ class MetricsPort {
   std::string address_;
   // These two are the worker's after Open.
   std::string asked_;  // as the open port was asked for
-  std::string open_;
+  MetricsServer open_;
 };
 
 }  // namespace d4r

@@ -51,6 +51,16 @@ void Describe(const DeviceInfo& info, v1::Device& device) {
   device.set_driver_version(info.driver_version);
 }
 
+void Describe(const MetricSample& sample, v1::MetricSample& message) {
+  message.set_name(sample.name);
+  for (const auto& [name, value] : sample.labels) {
+    v1::MetricLabel& label = *message.add_labels();
+    label.set_name(name);
+    label.set_value(value);
+  }
+  message.set_value(sample.value);
+}
+
 void Describe(const Session& session, v1::ClientStatus& status) {
   status.set_id(session.id());
   status.set_name(session.name());

@@ -107,12 +107,17 @@ void Service::ListEngines(const v1::ListEnginesRequest& /*request*/, v1::ListEng
   done(absl::OkStatus());
 }
 
-void Service::GetMetrics(const v1::GetMetricsRequest& /*request*/, v1::GetMetricsReply& reply, Done done) {
-  context_.worker.Run([this] { return context_.metrics.Text(); },
-                      [&reply, done = std::move(done)](std::string text) mutable {
-                        reply.set_text(std::move(text));
-                        done(absl::OkStatus());
-                      });
+void Service::GetMetrics(const v1::GetMetricsRequest& request, v1::GetMetricsReply& reply, Done done) {
+  context_.worker.Run(
+      [&metrics = context_.metrics, &request, &reply] {
+        if (request.as_samples()) {
+          for (const MetricSample& sample : SamplesOf(metrics)) Describe(sample, *reply.add_samples());
+        } else {
+          reply.set_text(metrics.Text());
+        }
+        return absl::OkStatus();
+      },
+      std::move(done));
 }
 
 void Service::Hello(const v1::HelloRequest& request, v1::HelloReply& reply, Done done) {

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "daemon/loop/log.h"
-#include "daemon/metrics/metrics.h"
+#include "daemon/metrics/http_server.h"
 #include "daemon/scheduler/fair_share.h"
 #include "proto/bounds.h"
 #include "proto/sockets.h"

@@ -45,6 +45,21 @@ def names_in(text):
     return set(re.findall(r"\bd4r_\w+", text))
 
 
+def test_the_samples_are_the_lines_of_the_text(user):
+    start(user)
+    user.run(*BENCH, "--frames=1")
+    wait_until(lambda: not user.json("status")["clients"])
+    lines = dict(line.rsplit(" ", 1) for line in user.run("metrics").splitlines() if line[0] != "#")
+    samples = {}
+    for sample in user.json("metrics")["metrics"]:
+        labels = ",".join(f"{name}={json.dumps(value)}" for name, value in sample["labels"].items())
+        samples[sample["name"] + (f"{{{labels}}}" if labels else "")] = sample["value"]
+    assert list(samples) == list(lines)
+    frames = [series for series in lines if re.match(r"d4r_(game_)?(frames|device_seconds)", series)]
+    assert [samples[each] for each in frames] == pytest.approx([float(lines[each]) for each in frames])
+    assert samples['d4r_device_seconds_bucket{engine="K",le="+Inf"}'] > 0
+
+
 def test_modules_and_caches_are_counted_and_every_name_in_use_exists(user):
     start(user)
     user.run("warm", "--engine=M", "--output=34x22", "--render=20x12")

@@ -2,7 +2,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(FUZZ_CODECS REQUIRED IMPORTED_TARGET liblz4 libmd libzstd minizip)
 
-set(borrowed ../support/fake_engine.cc ../../client/ctl/verbs/dll.cc ../../client/ctl/daemon/metric_samples.cc)
+set(borrowed ../support/fake_engine.cc ../../client/ctl/verbs/dll.cc)
 add_executable(d4r-fuzz EXCLUDE_FROM_ALL code.cc main.cc tensors.cc texts.cc wire.cc)
 target_link_libraries(d4r-fuzz PRIVATE d4r_scoring d4r_fatbin d4r_process d4r_inspect d4r_module d4r_settings d4r_store
                                        PkgConfig::FUZZ_CODECS)
@@ -31,7 +31,7 @@ foreach(source view/frame_job.cc modules/gate/module_folder.cc modules/gate/modu
 endforeach()
 set_source_files_properties(${borrowed} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 
-foreach(name build_info clip code_object dll dump fatbin frame launch manifest metrics npz packets reply reports ring
+foreach(name build_info clip code_object dll dump fatbin frame launch manifest npz packets reply reports ring
              settings weights)
   add_test(NAME Fuzz.${name} COMMAND d4r-fuzz ${name} -seed=1 -max_total_time=2 -verbosity=0 -print_final_stats=1)
   set_tests_properties(Fuzz.${name} PROPERTIES TIMEOUT 300 LABELS d4r-fuzz)

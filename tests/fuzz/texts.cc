@@ -1,7 +1,6 @@
 // Files that people edit, and text that d4r writes and reads back.
 #include <cmath>
 
-#include "client/ctl/daemon/metric_samples.h"
 #include "daemon/modules/gate/module_report.h"
 #include "daemon/selftest/verdict.h"
 #include "proto/base/status.h"
@@ -91,18 +90,6 @@ absl::Status ReadReport(std::string_view input) {
 }
 
 const Fuzzer reports("reports", ReportSeeds, ReadReport);
-
-Inputs MetricSeeds() {
-  return {
-      "# TYPE d4r_frames_total counter\nd4r_up 1\nd4r_frames_total{game=\"a\\\"\\n\\\\\",le=\"+Inf\"} "
-      "2.5e3\n"};
-}
-
-absl::Status ReadMetrics(std::string_view input) {
-  return ctl::ParseMetricSamples({input.data(), input.size()}).status();
-}
-
-const Fuzzer metrics("metrics", MetricSeeds, ReadMetrics);
 
 }  // namespace
 }  // namespace d4r::fuzz

@@ -31,6 +31,10 @@ absl::Status NoTrustedSocket(const std::string& path) {
                    ", which leads nowhere from a container or sandbox; run this where d4rd runs"));
 }
 
+absl::Status TooOld(const std::string& place) {
+  return absl::UnimplementedError(absl::StrCat("the daemon at ", place, " is too old for this; update d4rd"));
+}
+
 template <typename Request, typename Reply>
 absl::Status Call(const std::string& socket_dir,
                   grpc::Status (v1::Control::Stub::*method)(grpc::ClientContext*, const Request&, Reply*),
@@ -63,10 +67,7 @@ absl::Status Call(const std::string& socket_dir,
   const bool refused =
       status.error_code() != grpc::StatusCode::UNAVAILABLE && !status.error_message().empty();
   if (refused) return absl::UnknownError(status.error_message());
-  if (status.error_code() == grpc::StatusCode::UNIMPLEMENTED) {
-    return absl::UnimplementedError(
-        absl::StrCat("the daemon at ", path, " is too old for this; update d4rd"));
-  }
+  if (status.error_code() == grpc::StatusCode::UNIMPLEMENTED) return TooOld(path);
   return absl::UnavailableError(absl::StrCat("the daemon at ", path, " failed: ", status.error_message()));
 }
 
@@ -95,8 +96,15 @@ absl::Status ListEngines(const std::string& socket_dir, v1::ListEnginesReply& re
   return Call(socket_dir, &v1::Control::Stub::ListEngines, reply);
 }
 
-absl::Status GetMetrics(const std::string& socket_dir, v1::GetMetricsReply& reply) {
+absl::Status GetMetricsText(const std::string& socket_dir, v1::GetMetricsReply& reply) {
   return Call(socket_dir, &v1::Control::Stub::GetMetrics, reply);
+}
+
+absl::Status GetMetricSamples(const std::string& socket_dir, v1::GetMetricsReply& reply) {
+  v1::GetMetricsRequest request;
+  request.set_as_samples(true);
+  const absl::Status status = Call(socket_dir, &v1::Control::Stub::GetMetrics, reply, request);
+  return status.ok() && reply.samples().empty() ? TooOld(socket_dir) : status;
 }
 
 // The daemon bounds each wait for a frame. What is left is the disk's time.

@@ -31,7 +31,8 @@ absl::StatusOr<std::string> DefaultSocketDir();
 
 absl::Status GetStatus(const std::string& socket_dir, v1::GetStatusReply& reply);
 absl::Status ListEngines(const std::string& socket_dir, v1::ListEnginesReply& reply);
-absl::Status GetMetrics(const std::string& socket_dir, v1::GetMetricsReply& reply);
+absl::Status GetMetricsText(const std::string& socket_dir, v1::GetMetricsReply& reply);
+absl::Status GetMetricSamples(const std::string& socket_dir, v1::GetMetricsReply& reply);
 absl::Status Capture(const std::string& socket_dir, const v1::CaptureRequest& request,
                      v1::CaptureReply& reply);
 absl::Status Warm(const std::string& socket_dir, const v1::WarmRequest& request, v1::WarmReply& reply);

@@ -7,7 +7,6 @@
 #include "client/ctl/cli/json_output.h"
 #include "client/ctl/daemon/control.h"
 #include "client/ctl/daemon/makers.h"
-#include "client/ctl/daemon/metric_samples.h"
 #include "client/ctl/verbs/verbs.h"
 #include "nlohmann/json.hpp"
 #include "proto/clip/errors.h"
@@ -164,15 +163,17 @@ absl::Status RunStatus(const Arguments& arguments) {
 absl::Status RunMetrics(const Arguments& arguments) {
   D4R_TRY_ASSIGN(const std::string socket_dir, DefaultSocketDir());
   v1::GetMetricsReply reply;
-  D4R_TRY(GetMetrics(socket_dir, reply));
   if (!arguments.Has("json")) {
+    D4R_TRY(GetMetricsText(socket_dir, reply));
     Print(reply.text());
     return absl::OkStatus();
   }
-  D4R_TRY_ASSIGN(const std::vector<MetricSample> samples, ParseMetricSamples(reply.text()));
+  D4R_TRY(GetMetricSamples(socket_dir, reply));
   Json metrics = Json::array();
-  for (const MetricSample& sample : samples) {
-    metrics.push_back({{"name", sample.name}, {"labels", sample.labels}, {"value", sample.value}});
+  for (const v1::MetricSample& sample : reply.samples()) {
+    Json labels = Json::object();
+    for (const v1::MetricLabel& label : sample.labels()) labels[label.name()] = label.value();
+    metrics.push_back({{"name", sample.name()}, {"labels", labels}, {"value", sample.value()}});
   }
   PrintJson({{"metrics", metrics}});
   return absl::OkStatus();

@@ -6,6 +6,7 @@
 #include <climits>
 #include <cstdlib>
 #include <future>
+#include <map>
 #include <thread>
 
 #include "absl/strings/numbers.h"
@@ -16,7 +17,6 @@
 #include "client/ctl/cli/json_output.h"
 #include "client/ctl/cli/screen.h"
 #include "client/ctl/daemon/control.h"
-#include "client/ctl/daemon/metric_samples.h"
 #include "client/ctl/verbs/verbs.h"
 #include "nlohmann/json.hpp"
 #include "proto/clip/errors.h"
@@ -40,11 +40,11 @@ absl::StatusOr<Reading> Read(const std::string& socket_dir) {
   Reading reading;
   v1::GetMetricsReply metrics;
   D4R_TRY(GetStatus(socket_dir, reading.status));
-  D4R_TRY(GetMetrics(socket_dir, metrics));
-  D4R_TRY_ASSIGN(const std::vector<MetricSample> samples, ParseMetricSamples(metrics.text()));
-  for (const MetricSample& sample : samples) {
-    if (const auto engine = sample.labels.find("engine"); engine != sample.labels.end())
-      reading.engines[engine->second][sample.name] += sample.value;
+  D4R_TRY(GetMetricSamples(socket_dir, metrics));
+  for (const v1::MetricSample& sample : metrics.samples()) {
+    for (const v1::MetricLabel& label : sample.labels()) {
+      if (label.name() == "engine") reading.engines[label.value()][sample.name()] += sample.value();
+    }
   }
   return reading;
 }

@@ -1,5 +1,4 @@
 #include <climits>
-#include <sstream>
 #include <stdexcept>
 
 #include "tests/bench/layer/bench.h"
@@ -10,15 +9,15 @@ namespace d4r::layer_test {
 EngineTally::Sums EngineTally::Read() {
   char folder[PATH_MAX] = "";
   d4r_socket_dir(folder, sizeof folder);
+  v1::GetMetricsRequest request;
+  request.set_as_samples(true);
   v1::GetMetricsReply reply;
-  const grpc::Status status = DaemonStub(folder).Call(&v1::Control::Stub::GetMetrics, {}, reply);
+  const grpc::Status status = DaemonStub(folder).Call(&v1::Control::Stub::GetMetrics, request, reply);
   if (!status.ok()) throw std::runtime_error("d4rd gives no metrics: " + status.error_message());
   Sums sums;
-  std::istringstream text(reply.text());
-  for (std::string line; std::getline(text, line);) {
-    const auto value = [&] { return std::stod(line.substr(line.rfind(' '))); };
-    if (line.starts_with("d4r_device_seconds_count")) sums.frames += value();
-    if (line.starts_with("d4r_device_seconds_sum")) sums.seconds += value();
+  for (const v1::MetricSample& sample : reply.samples()) {
+    if (sample.name() == "d4r_device_seconds_count") sums.frames += sample.value();
+    if (sample.name() == "d4r_device_seconds_sum") sums.seconds += sample.value();
   }
   return sums;
 }
