@@ -1,6 +1,6 @@
 add_library(d4r_process STATIC
   control_port.cc daemon.cc idle_watch.cc listener.cc live_settings.cc metrics_port.cc open_catalog.cc restart.cc
-  service_manager.cc settings_watch.cc socket_dir.cc socket_watch.cc)
+  service_manager.cc settings_watch.cc socket_dir.cc)
 target_link_libraries(d4r_process PUBLIC d4r_gate d4r_server PRIVATE d4r_grpc d4r_store d4r_tuning)
 set_source_files_properties(live_settings.cc settings_watch.cc PROPERTIES COMPILE_OPTIONS -O0)
 

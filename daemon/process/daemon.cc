@@ -1,5 +1,6 @@
 #include "daemon/process/daemon.h"
 
+#include <sys/inotify.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
@@ -7,6 +8,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "daemon/loop/file_watch.h"
 #include "daemon/loop/headroom.h"
 #include "daemon/loop/log.h"
 #include "daemon/process/control_port.h"
@@ -17,7 +19,6 @@
 #include "daemon/process/restart.h"
 #include "daemon/process/service_manager.h"
 #include "daemon/process/settings_watch.h"
-#include "daemon/process/socket_watch.h"
 #include "proto/base/status.h"
 #include "proto/sockets.h"
 
@@ -183,7 +184,12 @@ class Daemon {
   }
 
   void WatchSockets(SocketDir& sockets) {
-    auto watch = SocketWatch::Create(loop_, sockets, [this, &sockets] { ListenAgain(sockets); });
+    auto watch = FileWatch::Create(loop_, [this, &sockets] {
+      socket_watch_->Add(sockets.path(), IN_DELETE | IN_MOVED_FROM | IN_MOVE_SELF);
+      if (sockets.IsIntact()) return;
+      ListenAgain(sockets);
+      socket_watch_->LookSoon();  // to watch the new folder
+    });
     if (!watch.ok())
       return Log("warning: removed sockets will not be made again: ", watch.status().message());
     socket_watch_ = *std::move(watch);
@@ -263,7 +269,7 @@ class Daemon {
   std::unique_ptr<ControlPort> trusted_control_;
   std::unique_ptr<ControlPort> games_control_;
   std::vector<std::unique_ptr<Listener>> listeners_;
-  std::unique_ptr<SocketWatch> socket_watch_;
+  std::unique_ptr<FileWatch> socket_watch_;
   std::unique_ptr<Heartbeat> heartbeat_;
   std::unique_ptr<IdleWatch> idle_watch_;
   std::chrono::seconds idle_limit_{0};

@@ -14,8 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// An editor may move the file away, or empty it, just before it writes the new one.
-constexpr std::chrono::milliseconds kSettleTime(200);
 constexpr uint32_t kFolderChanges = IN_CREATE | IN_DELETE | IN_MOVE | IN_MOVE_SELF | IN_DELETE_SELF;
 constexpr uint32_t kFileChanges = IN_CLOSE_WRITE | IN_ATTRIB | IN_MOVE_SELF | IN_DELETE_SELF;
 
@@ -32,25 +30,11 @@ absl::StatusOr<std::unique_ptr<SettingsWatch>> SettingsWatch::Create(Loop& loop,
                                                                      LiveSettings& settings,
                                                                      std::function<void()> on_change) {
   std::unique_ptr<SettingsWatch> watch(new SettingsWatch(worker, settings, std::move(on_change)));
-  watch->events_ = UniqueFd(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
-  if (!watch->events_.valid()) return absl::ErrnoToStatus(errno, "cannot use inotify");
-  watch->readable_ =
-      Handle::OnReadable(loop, watch->events_.get(), [self = watch.get()] { self->OnEvents(); });
-  D4R_TRY_ASSIGN(watch->settled_, Timer::Create(loop, [self = watch.get()] { self->Reload(); }));
-  watch->settled_->Start({});
+  D4R_TRY_ASSIGN(watch->files_, FileWatch::Create(loop, [self = watch.get()] { self->Reload(); }));
   return watch;
 }
 
-void SettingsWatch::OnEvents() {
-  char ignored[4096];
-  while (read(events_.get(), ignored, sizeof ignored) > 0) {
-  }
-  // Not put off by each event, or a busy folder would put it off for ever.
-  if (!std::exchange(reload_is_due_, true)) settled_->Start(kSettleTime);
-}
-
 void SettingsWatch::Reload() {
-  reload_is_due_ = false;
   worker_.Run(
       [this] {
         RenewWatches();  // first, so that no save is missed
@@ -58,14 +42,14 @@ void SettingsWatch::Reload() {
       },
       [this](Settings read) {
         // With a reload due, the file may have been half written.
-        if (!reload_is_due_ && settings_.Update(std::move(read))) on_change_();
+        if (!files_->look_is_due() && settings_.Update(std::move(read))) on_change_();
       });
 }
 
 void SettingsWatch::RenewWatches() {
   std::set<int> watches;
   const auto add = [&](const fs::path& path, uint32_t events) {
-    const int watch = inotify_add_watch(events_.get(), path.c_str(), events);
+    const int watch = files_->Add(path, events);
     if (watch >= 0) {
       watches.insert(watch);
     } else if (errno == ENOSPC || errno == ENOMEM) {
@@ -78,7 +62,7 @@ void SettingsWatch::RenewWatches() {
   }
   add(settings_.path(), kFileChanges);  // it may be behind a link
   for (const int old : std::exchange(watches_, watches)) {
-    if (!watches.contains(old)) inotify_rm_watch(events_.get(), old);
+    if (!watches.contains(old)) files_->Remove(old);
   }
 }
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <set>
 
-#include "daemon/loop/loop.h"
+#include "daemon/loop/file_watch.h"
 #include "daemon/loop/worker.h"
 
 namespace d4r {
@@ -24,7 +24,6 @@ class SettingsWatch {
   SettingsWatch(Worker& worker, LiveSettings& settings, std::function<void()> on_change)
       : worker_(worker), settings_(settings), on_change_(std::move(on_change)) {}
 
-  void OnEvents();
   void Reload();
   // For the worker, since a home folder may be slow.
   void RenewWatches();
@@ -32,10 +31,7 @@ class SettingsWatch {
   Worker& worker_;
   LiveSettings& settings_;
   const std::function<void()> on_change_;
-  UniqueFd events_;
-  Handle readable_;
-  std::unique_ptr<Timer> settled_;
-  bool reload_is_due_ = true;
+  std::unique_ptr<FileWatch> files_;
   std::set<int> watches_;  // the worker's
 };
 
