@@ -20,16 +20,17 @@ target_compile_options(d4r_daemon_support PUBLIC -O0)
 add_dependencies(d4r_daemon_support fake_d4rd)
 
 d4r_add_test(daemon_test
-  SOURCES frames_test.cc gpu_choice_test.cc lifecycle_test.cc parts_test.cc protocol_test.cc
-          scheduling_test.cc switching_test.cc
-  LIBRARIES d4r_daemon_support d4r_process)
+  SOURCES frames_test.cc gpu_choice_test.cc lifecycle_test.cc limits_test.cc memory_test.cc parts_test.cc
+          protocol_test.cc real_engines_test.cc scheduling_test.cc shortage_test.cc switching_test.cc
+  LIBRARIES d4r_daemon_support d4r_process d4r_engines d4r_host_device d4r_moving_scene)
 target_compile_definitions(daemon_test PRIVATE D4RD_PATH="$<TARGET_FILE:d4rd>")
 add_dependencies(daemon_test d4rd)
 if(gfx1201 IN_LIST D4R_BUILT_GPU_TARGETS)
   add_dependencies(daemon_test fake_hip)
 endif()
 
-d4r_add_test(selftest_test SOURCES cache_test.cc engine_check_test.cc self_tester_test.cc LIBRARIES d4r_process d4r_clip_fixtures)
+d4r_add_test(selftest_test SOURCES cache_test.cc engine_check_test.cc self_tester_test.cc tuning_test.cc
+             LIBRARIES d4r_process d4r_clip_fixtures d4r_cpu d4r_instances d4r_profile d4r_tuning)
 target_compile_options(selftest_test PRIVATE -O0)
 
 add_library(test_module MODULE ../support/test_module.cc)
@@ -39,13 +40,7 @@ target_compile_definitions(module_test PRIVATE
   D4RD_PATH="$<TARGET_FILE:d4rd>" TEST_MODULE_PATH="$<TARGET_FILE:test_module>")
 add_dependencies(module_test d4rd test_module)
 
-target_sources(daemon_test PRIVATE limits_test.cc memory_test.cc real_engines_test.cc shortage_test.cc)
-target_link_libraries(daemon_test PRIVATE d4r_engines d4r_host_device d4r_moving_scene)
-
-target_sources(selftest_test PRIVATE tuning_test.cc)
-target_link_libraries(selftest_test PRIVATE d4r_cpu d4r_instances d4r_profile d4r_tuning)
-
-d4r_add_test(faults_test SOURCES faults_test.cc LIBRARIES d4r_daemon_support d4r_backends d4r_engines d4r_faulty_device
-             d4r_module)
+d4r_add_test(faults_test SOURCES faults/allocation_test.cc faults/lost_device_test.cc faults/module_test.cc
+             LIBRARIES d4r_daemon_support d4r_backends d4r_engines d4r_faulty_device d4r_module)
 target_compile_definitions(faults_test PRIVATE TEST_MODULE_PATH="$<TARGET_FILE:test_module>")
 add_dependencies(faults_test test_module)

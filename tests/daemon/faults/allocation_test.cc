@@ -1,20 +1,14 @@
-// What the daemon does when an allocation or a system call fails, or its device is lost.
-#include <gmock/gmock.h>
+// What the daemon does when an allocation or a system call fails.
 #include <grpc/grpc.h>
-#include <gtest/gtest.h>
 #include <pthread.h>
 
-#include <fstream>
 #include <future>
 
 #include "engines/engine.h"
 #include "kernels/backends/cpu/cpu_device.h"
 #include "kernels/backends/open_device.h"
-#include "kernels/module/code_object.h"
-#include "tests/support/daemon_client.h"
+#include "tests/daemon/faults/fixture.h"
 #include "tests/support/daemon_stub.h"
-#include "tests/support/fake_gpu.h"
-#include "tests/support/faulty_device.h"
 
 namespace d4r {
 namespace {
@@ -22,31 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 using ::testing::HasSubstr;
 using Stub = v1::Control::Stub;
-
-struct FaultsTest : ::testing::Test {
-  void Start(std::vector<std::string> flags) {
-    flags.push_back("--faults=" + (daemon.temp_dir() / "faults").string());
-    daemon.Start(flags);
-  }
-
-  bool AwaitParked() const {
-    return Eventually([this] { return daemon.log().find(kFakeGpuWaitLine) != std::string::npos; });
-  }
-
-  // Returns the request that loads it.
-  v1::CheckModuleRequest WriteModule() const {
-    const fs::path folder = daemon.temp_dir() / "module";
-    fs::create_directory(folder);
-    fs::copy_file(TEST_MODULE_PATH, folder / "fp8_c64_h2_k16_m0_e0_p0.so");
-    v1::CheckModuleRequest request;
-    request.set_folder(folder);
-    request.set_load(true);
-    return request;
-  }
-
-  DaemonProcess daemon;
-  const std::shared_ptr<Faults> faults = Faults::Map(daemon.temp_dir() / "faults");
-};
 
 struct AllocationTest : FaultsTest {
   // With the real engines, and a game whose frames must go on.
@@ -167,7 +136,7 @@ TEST_F(AllocationTest, RegisteringGpuMemory) {
   close(desc.fd);
 }
 
-TEST_F(AllocationTest, WarmingAPlan) {
+TEST_F(AllocationTest, WarmingAView) {
   StartWithBystander({"--gpu"});
   v1::WarmRequest request;
   request.mutable_output()->set_width(32);
@@ -177,7 +146,9 @@ TEST_F(AllocationTest, WarmingAPlan) {
 
 TEST_F(AllocationTest, LoadingAModule) {
   StartWithBystander({}, "M");
-  const v1::CheckModuleRequest request = WriteModule();
+  v1::CheckModuleRequest request;
+  request.set_folder(WriteModule());
+  request.set_load(true);
   // Its kernel, and the word that reports NaN.
   EXPECT_EQ(FailEachAllocation([&] { return Call(&Stub::CheckModule, request); }), 2);
   ExpectBystanderServed();
@@ -326,44 +297,6 @@ TEST_P(SystemFaultTest, ACapture) {
   EXPECT_GT(FailEach(capture), 20);
 }
 
-// The fake GPU aborts otherwise.
-TEST_F(FaultsTest, AModuleIsLoadedOnlyOnceNoStreamWaitsForAGame) {
-  Start({"--gpu", "--real_engines", "--ready_timeout_ms=1000"});
-  const TestClient client(daemon);
-  Scene scene(client, "K");
-  const uint32_t number = scene.Submit(D4R_FRAME_ORDER_BY_WORDS);
-  ASSERT_TRUE(AwaitParked());
-  v1::CheckModuleReply reply;
-  EXPECT_TRUE(DaemonStub(daemon.socket_dir()).Call(&Stub::CheckModule, WriteModule(), reply).ok());
-  EXPECT_TRUE(reply.has_loaded());
-  EXPECT_EQ(scene.Wait(number), D4R_ERROR_NOT_READY);
-}
-
-TEST_F(FaultsTest, AGamesGpuIsNeverToldThatAModulesNonFiniteFrameIsWritten) {
-  Start({"--gpu", "--real_engines"});
-  const v1::CheckModuleRequest request = WriteModule();
-  const fs::path file = fs::directory_iterator(request.folder())->path();
-  std::string code = ReadCodeObject(file).value();
-  constexpr char kFault[] = "NaN in service";
-  code.replace(FindSymbol(code, "d4r_test_fault")->data() - code.data(), sizeof kFault, kFault,
-               sizeof kFault);
-  std::ofstream(file, std::ios::binary) << code;
-  v1::CheckModuleReply reply;
-  ASSERT_TRUE(DaemonStub(daemon.socket_dir()).Call(&Stub::CheckModule, request, reply).ok());
-
-  const TestClient client(daemon);
-  Scene scene(client, "M");
-  const uint32_t number = scene.Submit(D4R_FRAME_ORDER_BY_WORDS);
-  scene.SetReady(number);
-  bool shown = false;  // it spins, as a GPU does
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20 * kPatience);
-  while (scene.done() != number && std::chrono::steady_clock::now() < deadline)
-    shown |= scene.written() == number;
-  EXPECT_FALSE(shown || scene.written() == number);
-  EXPECT_EQ(scene.Wait(number), D4R_ERROR_INTERNAL);
-  EXPECT_THAT(client.error(), HasSubstr("gave NaN"));
-}
-
 TEST(CpuAllocationTest, AStreamThatGetsNoThreadIsRefused) {
   const auto device = MakeCpuDevice(1);
   pthread_attr_t usual;
@@ -376,129 +309,6 @@ TEST(CpuAllocationTest, AStreamThatGetsNoThreadIsRefused) {
   pthread_setattr_default_np(&usual);
   EXPECT_TRUE(absl::IsResourceExhausted(status)) << status;
   EXPECT_THAT(std::string(status.message()), HasSubstr("cannot start a thread"));
-}
-
-// The test plays the service manager, which starts a daemon that has failed again.
-TEST_F(FaultsTest, AModuleThatHangsAGpuIsRemovedAfterASecond) {
-  daemon.Start({"--gpu", "--real_engines"});
-  const v1::CheckModuleRequest request = WriteModule();
-  const fs::path file = *fs::directory_iterator(request.folder());
-  const std::string code = ReadCodeObject(file).value();
-  std::fstream(file).seekp(FindSymbol(code, "d4r_test_fault").value().data() - code.data()) << "hangs";
-  v1::CheckModuleReply loaded;
-  ASSERT_TRUE(DaemonStub(daemon.socket_dir()).Call(&Stub::CheckModule, request, loaded).ok());
-  const TestClient client(daemon);
-  EXPECT_NE(Scene(client, "M").Run(), D4R_OK);
-  v1::ListModulesReply list;
-  ASSERT_TRUE(
-      Eventually([&] { return DaemonStub(daemon.socket_dir()).Call(&Stub::ListModules, {}, list).ok(); }));
-  ASSERT_EQ(list.removed_size(), 1);
-  EXPECT_THAT(list.removed(0).removal(), HasSubstr("has run for a second"));
-}
-
-struct LostDeviceTest : FaultsTest {
-  LostDeviceTest() { Start({"--gpu"}); }
-
-  // As from a shell, whose end does not end the daemon.
-  void StartUnwatched(const std::string& variable) {
-    daemon.StartCommand({"env", variable, "setpriv", "--pdeathsig=clear", FAKE_DAEMON_PATH, "--gpu",
-                         "--faults=" + (daemon.temp_dir() / "faults").string()});
-  }
-
-  void ExpectExitAndRestart() {
-    EXPECT_EQ(daemon.Wait(), 1);
-    EXPECT_THAT(daemon.log(), HasSubstr(std::string("the device is lost: ") + kLostDevice));
-    Start({"--gpu"});
-  }
-
-  static void ExpectScaled(Scene& scene) {
-    EXPECT_EQ(scene.Run(), D4R_ERROR_NO_DAEMON);
-    EXPECT_EQ(scene.result.picture, D4R_PICTURE_SCALED);
-  }
-
-  static void ExpectNeuralWithNewHistory(Scene& scene) {
-    ASSERT_TRUE(scene.RunUntilNeural());
-    EXPECT_TRUE(scene.images->ShowsInputs());
-    EXPECT_EQ(scene.images->frames_in_history(), 1);
-  }
-
-  const TestClient client{daemon};
-};
-
-TEST_F(LostDeviceTest, GamesRideOutEachRestart) {
-  const TestClient other(daemon);
-  Scene on_host(client);
-  Scene on_gpu(other);
-  ASSERT_EQ(on_gpu.MoveToGpuMemory(), D4R_OK);
-  for (int loss = 0; loss < 3; ++loss) {
-    ASSERT_EQ(on_host.Run(), D4R_OK);
-    ASSERT_EQ(on_gpu.Run(), D4R_OK);
-    faults->lost = true;
-    ExpectScaled(on_host);
-    EXPECT_EQ(on_gpu.Run(), D4R_ERROR_NO_DAEMON);
-    ExpectExitAndRestart();
-    ExpectNeuralWithNewHistory(on_host);
-    ExpectNeuralWithNewHistory(on_gpu);
-  }
-}
-
-TEST_F(LostDeviceTest, ADaemonThatNobodyWatchesRestartsItselfButNotForEver) {
-  daemon.Kill();
-  StartUnwatched("--unset=NOTIFY_SOCKET");
-  Scene scene(client);
-  for (int loss = 0; loss < 3; ++loss) {
-    ExpectNeuralWithNewHistory(scene);
-    faults->lost = true;
-    ExpectScaled(scene);
-  }
-  ExpectNeuralWithNewHistory(scene);
-  EXPECT_THAT(daemon.log(), HasSubstr(std::string(kLostDevice) + "; starting afresh"));
-  faults->lost = true;
-  ExpectScaled(scene);
-  EXPECT_EQ(daemon.Wait(), 1);
-}
-
-TEST_F(LostDeviceTest, UnderSystemdTheDaemonLeavesTheRestartToIt) {
-  daemon.Kill();
-  StartUnwatched("NOTIFY_SOCKET=" + (daemon.temp_dir() / "notify").string());
-  Scene scene(client);
-  ExpectNeuralWithNewHistory(scene);
-  faults->lost = true;
-  ExpectScaled(scene);
-  EXPECT_EQ(daemon.Wait(), 1);
-}
-
-TEST_F(LostDeviceTest, AGamesGpuThatWaitsForTheFrameIsReleased) {
-  Scene scene(client);
-  ASSERT_EQ(scene.MoveToGpuMemory(), D4R_OK);
-  const uint32_t number = scene.Submit(D4R_FRAME_ORDER_BY_WORDS);
-  ASSERT_TRUE(AwaitParked());
-  faults->lost = true;
-  EXPECT_TRUE(Eventually([&] { return d4r_client_watchdog(client.get()) == 1; }));
-  EXPECT_EQ(scene.done(), number);
-  EXPECT_NE(scene.written(), number);
-  ExpectExitAndRestart();
-  ExpectNeuralWithNewHistory(scene);
-}
-
-// No frame runs that could find the fault.
-TEST_F(LostDeviceTest, ALossBetweenGamesEndsAtTheNextBuffer) {
-  faults->lost = true;
-  Scene scene(client);
-  ExpectScaled(scene);
-  ExpectExitAndRestart();
-  ExpectNeuralWithNewHistory(scene);
-}
-
-TEST_F(LostDeviceTest, ALossBetweenGamesEndsAtTheNextView) {
-  faults->lost = true;
-  const d4r_view_desc desc = SceneImages::ViewDesc();
-  d4r_view view = 0;
-  EXPECT_EQ(d4r_view_create(client.get(), &desc, &view), D4R_OK) << client.error();
-  ExpectExitAndRestart();
-  ASSERT_EQ(d4r_client_connect(client.get()), D4R_OK);
-  d4r_view_info info = {sizeof info};
-  EXPECT_EQ(d4r_view_get_info(client.get(), view, &info), D4R_OK);
 }
 
 }  // namespace
