@@ -1,4 +1,5 @@
-// Files in whatever encoding their editor chose.
+// Files in whatever encoding their editor chose. The choice is by rule, not by a detector's statistics: ICU's
+// takes UTF-8 with an English comment for Latin-1, and uchardet misses UTF-16 that has no mark.
 #pragma once
 
 #include <string>

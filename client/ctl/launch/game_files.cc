@@ -1,10 +1,10 @@
 #include "client/ctl/launch/game_files.h"
 
-#include <fstream>
 #include <span>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "proto/files/files.h"
 
 namespace d4r::ctl {
 namespace {
@@ -29,8 +29,8 @@ constexpr const char* kWindowsFiles[] = {"nvngx.dll",
                                          "proton/sitecustomize.py"};
 
 bool IsUsable(const fs::path& file) {
-  std::string start(4, '\0');
-  if (!std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start))) return false;
+  const std::string start = ReadFileStart(file, 4).value_or("");
+  if (start.size() < 4) return false;
   return file.extension() != ".dll" || start.starts_with("MZ") || start == "\177ELF";
 }
 

@@ -1,12 +1,6 @@
 #include "client/ctl/launch/launch_log.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <fstream>
 #include <map>
 
@@ -17,8 +11,8 @@
 #include "absl/time/clock.h"
 #include "client/ctl/cli/console.h"
 #include "client/ctl/launch/flatpak.h"
-#include "proto/clip/file.h"
 #include "proto/clip/text.h"
+#include "proto/files/files.h"
 #include "proto/launch.h"
 #include "proto/settings/keys.h"
 
@@ -58,6 +52,11 @@ std::vector<fs::path> LogsOfFlatpakSteam() {
     return fs::canonical(log, error) != log || !fs::is_regular_file(log, error);
   });
   return logs;
+}
+
+std::string LineOf(absl::string_view event, absl::string_view text) {
+  const std::string line = absl::StrReplaceAll(clip::Printable(text.substr(0, kMaxTextBytes)), {{"\n", " "}});
+  return absl::StrCat(absl::ToUnixSeconds(absl::Now()), " ", event, " ", line, "\n");
 }
 
 struct Meaning {
@@ -140,18 +139,13 @@ void AddWhatIsMissing(const Events& events, std::vector<Finding>& findings) {
 LaunchLog LaunchLog::Start(const std::string& program) {
   const fs::path folder = LogFolder();
   if (folder.empty()) return {};
-  std::error_code ignored;
-  fs::create_directories(folder.parent_path(), ignored);
-  mkdir(folder.c_str(), S_IRWXU);
   LaunchLog log;
   log.path_ = folder / absl::FormatTime("%Y%m%d-%H%M%E6S.log", absl::Now(), absl::UTCTimeZone());
-  const int file = open(log.path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (file < 0) {
-    Note(absl::StrCat("warning: this launch has no log: ", folder.string(), ": ", std::strerror(errno)));
+  if (const absl::Status made = WritePrivateFile(log.path_, LineOf(D4R_EVENT_LAUNCH, program)); !made.ok()) {
+    Note(absl::StrCat("warning: this launch has no log: ", made.message()));
     return {};
   }
-  close(file);
-  log.Add(D4R_EVENT_LAUNCH, program);
+  std::error_code ignored;
   std::vector<fs::path> others = LogsIn(folder);
   std::erase(others, log.path_);
   for (size_t i = 0; i + kKeptLogs <= others.size(); ++i) fs::remove(others[i], ignored);
@@ -159,10 +153,8 @@ LaunchLog LaunchLog::Start(const std::string& program) {
 }
 
 void LaunchLog::Add(absl::string_view event, absl::string_view text) const {
-  if (path_.empty()) return;
-  const std::string line = absl::StrReplaceAll(clip::Printable(text.substr(0, kMaxTextBytes)), {{"\n", " "}});
-  std::ofstream(path_, std::ios::app)
-      << absl::StrCat(absl::ToUnixSeconds(absl::Now()), " ", event, " ", line, "\n");
+  // A log grows in place, since the game's libraries append to it too.
+  if (!path_.empty()) std::ofstream(path_, std::ios::app) << LineOf(event, text);
 }
 
 void LaunchLog::Warn(const std::string& text) const {

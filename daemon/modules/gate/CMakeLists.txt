@@ -6,4 +6,4 @@ add_library(d4r_gate STATIC
 # It is on no hot path.
 target_compile_options(d4r_gate PRIVATE -Os)
 target_link_libraries(d4r_gate PUBLIC d4r_engine_check d4r_module_stack
-                      PRIVATE d4r_capture d4r_module d4r_reference absl::str_format nlohmann_json::nlohmann_json)
+                      PRIVATE d4r_capture d4r_module d4r_reference d4r_text absl::str_format nlohmann_json::nlohmann_json)

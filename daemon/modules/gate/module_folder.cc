@@ -12,6 +12,7 @@
 #include "nlohmann/json.hpp"
 #include "proto/base/status.h"
 #include "proto/files/files.h"
+#include "proto/text.h"
 
 namespace d4r {
 namespace {
@@ -32,21 +33,11 @@ absl::Status Bad(const fs::path& file, const Parts&... parts) {
 
 std::string Quoted(const std::string& text) { return absl::StrCat("\"", Printable(text, 100), "\""); }
 
-// Windows PowerShell writes UTF-16 unless it is told otherwise. All that we read of the text is ASCII.
-std::string WithoutUtf16(std::string text) {
-  const bool little = text.starts_with("\xff\xfe");
-  if (!little && !text.starts_with("\xfe\xff")) return text;
-  std::string narrow;
-  for (size_t i = 2; i + 1 < text.size(); i += 2) {
-    const char low = text[little ? i : i + 1];
-    narrow += text[little ? i + 1 : i] == 0 && absl::ascii_isascii(low) ? low : '?';
-  }
-  return narrow;
-}
-
-absl::StatusOr<Json> Parse(const std::string& text) {
+absl::StatusOr<Json> Parse(const std::string& bytes) {
+  const absl::StatusOr<std::string> text = DecodeText(bytes);
+  if (!text.ok()) return Bad(kDescription, text.status().message());
   try {
-    Json json = Json::parse(WithoutUtf16(text), nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+    Json json = Json::parse(*text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
     if (json.is_object()) return json;
     return Bad(kDescription, "it must hold one JSON object");
   } catch (const Json::exception& error) {

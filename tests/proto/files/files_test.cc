@@ -113,6 +113,20 @@ TEST_F(FilesTest, ReadingStopsAtItsLimit) {
   EXPECT_TRUE(absl::IsNotFound(ReadFile(file / "below", 3).status()));
 }
 
+TEST_F(FilesTest, AStartIsReadWhateverSizeTheFileStates) {
+  EXPECT_EQ(Must(ReadFileStart(file, 2)), "ol");
+  EXPECT_EQ(Must(ReadFileStart(file, 9)), "old");
+  EXPECT_EQ(Must(ReadFileStart("/proc/self/status", 5)), "Name:");
+  ASSERT_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);
+  EXPECT_THAT(ErrorOf(ReadFileStart(folder / "pipe", 1)), HasSubstr("is not a regular file"));
+}
+
+TEST_F(FilesTest, APrivateFileGetsAPrivateFolder) {
+  Must(WritePrivateFile(folder / "new/file", "secret"));
+  EXPECT_EQ(ModeOf(folder / "new"), 0700);
+  EXPECT_EQ(ModeOf(folder / "new/file"), 0600);
+}
+
 TEST_F(FilesTest, AnInputIsKnownByAnyName) {
   Must(MakeFolder(folder / "links"));
   Must(MakeFolder(folder / "other"));
