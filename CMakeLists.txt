@@ -18,5 +18,5 @@ if(D4R_TESTS)
   add_subdirectory(tests)
   d4r_precompile_for(tests tests/support/precompiled.h tests)
 endif()
-# Last, since tests change how some of the product's libraries are compiled.
+# Last, since the fuzzers change how some of the product's libraries are compiled.
 d4r_precompile_for(product kernels/cmake/precompiled.h ${product_folders})

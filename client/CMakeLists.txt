@@ -4,6 +4,7 @@ include(cmake/wine_dll.cmake)
 include(cmake/windows.cmake)
 
 add_subdirectory(lib)
+add_subdirectory(log)
 add_subdirectory(vulkan)
 add_subdirectory(cuda_bridge)
 add_subdirectory(wine)

@@ -1,6 +1,17 @@
 find_package(PkgConfig REQUIRED)
-# The sockets are local, and gRPC without TLS is 9 MB smaller.
-pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET grpc++_unsecure protobuf)
+# The sockets are local, and gRPC without TLS is 9 MB smaller. With Abseil's many parts an answer of pkg-config takes
+# seconds, and pkg_check_modules would ask for over a dozen.
+foreach(kind cflags libs)
+  if(NOT DEFINED D4R_GRPC_${kind})
+    execute_process(COMMAND ${PKG_CONFIG_EXECUTABLE} --${kind} grpc++_unsecure protobuf OUTPUT_VARIABLE words
+                    COMMAND_ERROR_IS_FATAL ANY)
+    separate_arguments(words UNIX_COMMAND "${words}")
+    set(D4R_GRPC_${kind} "${words}" CACHE INTERNAL "")
+  endif()
+endforeach()
+add_library(d4r::grpc INTERFACE IMPORTED)
+target_compile_options(d4r::grpc INTERFACE ${D4R_GRPC_cflags})
+target_link_libraries(d4r::grpc INTERFACE ${D4R_GRPC_libs})
 find_program(PROTOC protoc REQUIRED)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 find_program(NANOPB_PLUGIN protoc-gen-nanopb REQUIRED)
@@ -36,18 +47,15 @@ set_target_properties(d4r_wire d4r_nanopb PROPERTIES POSITION_INDEPENDENT_CODE O
 # The calls for d4rd and d4rctl. They are on no hot path, and each program drops the other side's.
 add_library(d4r_grpc STATIC "${stem}.pb.cc" "${stem}.grpc.pb.cc")
 target_compile_options(d4r_grpc PRIVATE -Os -ffunction-sections -fdata-sections)
-target_link_libraries(d4r_grpc PUBLIC d4r_wire PkgConfig::GRPC)
+target_link_libraries(d4r_grpc PUBLIC d4r_wire d4r::grpc)
 
 foreach(target d4r_nanopb d4r_grpc)
   target_include_directories(${target} SYSTEM PUBLIC "${generated}")
   add_dependencies(${target} d4r_generated)
 endforeach()
 
-# d4r.ini, for d4rd and d4rctl, and the decoding of text that it shares with clips.
 add_library(d4r_text STATIC text.cc)
 target_link_libraries(d4r_text PUBLIC absl::statusor absl::strings)
-add_library(d4r_settings STATIC settings/ini.cc settings/keys.cc settings/settings.cc)
-target_compile_options(d4r_settings PRIVATE -O0)
-target_link_libraries(d4r_settings PUBLIC d4r_text PRIVATE d4r_files d4r_wire)
 
+add_subdirectory(settings)
 add_subdirectory(clip)

@@ -1,9 +1,12 @@
 # What every adapter is built with: on Linux, and under Wine.
-set(common ../log/log.c graphics.c ../vulkan/transport.c)
-set(linux_sources ${common} platform_linux.c)
-set(wine_sources ${common} platform_windows.c ../d3d/formats.c ../d3d/guids.c ../d3d/marker.c
-    ../d3d/transport11.c ../d3d/transport12.c)
-list(TRANSFORM linux_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
+add_library(d4r_adapter STATIC graphics.c platform_linux.c)
+target_include_directories(d4r_adapter PUBLIC ../include)
+target_include_directories(d4r_adapter SYSTEM PUBLIC "${D4R_VULKAN_INCLUDE_DIR}")
+target_link_libraries(d4r_adapter PUBLIC d4r_log d4r_vulkan_transport ${CMAKE_DL_LIBS})
+d4r_enters_games(d4r_adapter)
+
+set(wine_sources graphics.c platform_windows.c ../d3d/formats.c ../d3d/guids.c ../d3d/marker.c ../d3d/transport11.c
+    ../d3d/transport12.c ../log/log.c ../vulkan/transport.c)
 list(TRANSFORM wine_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 
 # add_stand_in(TARGET NAMES NAME... SOURCES FILE...)

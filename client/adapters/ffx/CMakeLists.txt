@@ -1,9 +1,7 @@
 set(sources contexts.c descriptors.c exports.c messages.c own.c queries.c resources.c upscaler.c)
 
-add_library(d4r_ffx SHARED ${sources} own_file_linux.c ${linux_sources})
-target_include_directories(d4r_ffx PRIVATE "${D4R_ROOT}" "${D4R_ROOT}/client/include")
-target_include_directories(d4r_ffx SYSTEM PRIVATE "${D4R_VULKAN_INCLUDE_DIR}")
-target_link_libraries(d4r_ffx PRIVATE ${CMAKE_DL_LIBS})
+add_library(d4r_ffx SHARED ${sources} own_file_linux.c)
+target_link_libraries(d4r_ffx PRIVATE d4r_adapter)
 set_target_properties(d4r_ffx PROPERTIES OUTPUT_NAME amd_fidelityfx_vk)
 d4r_enters_games(d4r_ffx)
 install(TARGETS d4r_ffx DESTINATION lib/d4r)

@@ -10,7 +10,8 @@ function(add_core target bridge)
 endfunction()
 
 add_library(d4r_ngx SHARED)
-add_core(d4r_ngx libcuda.so.1 ${linux_sources})
+add_core(d4r_ngx libcuda.so.1)
+target_link_libraries(d4r_ngx PRIVATE d4r_adapter)
 # A game may keep parameter objects after it has closed the library.
 target_link_options(d4r_ngx PRIVATE LINKER:-z,nodelete)
 set_target_properties(d4r_ngx PROPERTIES OUTPUT_NAME nvidia-ngx SOVERSION 1)

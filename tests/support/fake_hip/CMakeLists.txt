@@ -2,7 +2,6 @@ add_library(fake_hip SHARED arrays.cc gpus.cc hardware_queue.cc memory.cc module
 target_link_libraries(fake_hip PRIVATE d4r_host_device d4r_module d4r_wave_library absl::str_format absl::strings)
 target_compile_options(fake_hip PRIVATE -O1)
 set_target_properties(fake_hip PROPERTIES PREFIX "")
-set_target_properties(d4r_host_device d4r_module PROPERTIES POSITION_INDEPENDENT_CODE ON)
 if(TARGET model_rdna4)
   add_dependencies(fake_hip model_rdna4)
 endif()

@@ -27,7 +27,8 @@ set_target_properties(d4r_null_driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMA
 target_compile_options(d4r_null_driver PRIVATE -O1 -fno-semantic-interposition)
 configure_file(null_driver/null_driver.json "${CMAKE_BINARY_DIR}/test-bin/null_driver.json" COPYONLY)
 
-add_library(d4r_layer_game STATIC game/gpu.cc game/probe.cc game/view.cc "${D4R_ROOT}/client/vulkan/transport.c")
+add_library(d4r_layer_game STATIC game/gpu.cc game/probe.cc game/view.cc)
+target_link_libraries(d4r_layer_game PRIVATE d4r_vulkan_transport)
 d4r_add_test_shaders(d4r_layer_game game/shaders/probe.comp game/shaders/probe.frag game/shaders/probe.vert)
 target_link_libraries(d4r_layer_game PUBLIC "${D4R_VULKAN_LOADER}" Threads::Threads)
 target_compile_options(d4r_layer_game PRIVATE -O0)
