@@ -82,7 +82,7 @@ def test_modules_and_caches_are_counted_and_every_name_in_use_exists(user):
     existing = {sample["name"] for sample in user.json("metrics")["metrics"]}
     for file in (SHIPPED / "alerts.yml", DASHBOARD):
         assert set() < names_in(file.read_text()) <= existing
-    table = "".join(re.findall(r"^\|.*", (ROOT / "docs/metrics.md").read_text(), re.MULTILINE))
+    table = "".join(re.findall(r"^\|.*", (ROOT / "docs/daemon.md").read_text(), re.MULTILINE))
     assert names_in(table) == set(re.findall(r"^# TYPE (\w+)", user.run("metrics"), re.MULTILINE))
 
 

@@ -1,4 +1,4 @@
-// The variables that put our layer, libraries and DLLs in a game's way. docs/games.md lists them.
+// The variables that put our layer, libraries and DLLs in a game's way. docs/adapters.md lists them.
 #pragma once
 
 #include <filesystem>

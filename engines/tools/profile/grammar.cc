@@ -368,8 +368,7 @@ std::string DescribeGrammar() {
   return text +
          "CONV is ndim G N K C, then ndim values each of filter, input size, stride, dilation, left pad and "
          "right pad.\n"
-         "SHAPE is N K C Y X Hi Wi Sy Sx Dy Dx LPy LPx RPy RPx. docs/profile.md has the numbers of types and "
-         "layouts.";
+         "SHAPE is N K C Y X Hi Wi Sy Sx Dy Dx LPy LPx RPy RPx.";
 }
 
 }  // namespace d4r::profile
