@@ -118,7 +118,7 @@ absl::StatusOr<CatalogOptions> ReadOptions(const Settings& settings) {
   if (threads < 0 || threads > kMaxThreads) {
     return absl::InvalidArgumentError(absl::StrCat("--threads ", threads, " is not from 0 to ", kMaxThreads));
   }
-  D4R_TRY_ASSIGN(const bool self_test, IsOn("D4R_SELFTEST", settings.Get("SelfTest")));
+  D4R_TRY_ASSIGN(const bool tests_gpus, IsOn("D4R_SELFTEST", settings.Get("SelfTest")));
   SelfTester::Options self_test;
   const std::string timeout = FirstOf({Variable("D4R_SELFTEST_SECONDS"), settings.Get("SelfTestSeconds")});
   if (!timeout.empty()) {
@@ -153,7 +153,7 @@ absl::StatusOr<CatalogOptions> ReadOptions(const Settings& settings) {
                                    .cpu_threads = threads,
                                    .pci_address = gpu},
                         .self_test = self_test,
-                        .self_test = self_test};
+                        .tests_gpus = tests_gpus};
 }
 
 // Empty unless an option or the variable names it: the file must not keep games unserved.

@@ -54,7 +54,7 @@ absl::StatusOr<Catalog> Load(OpenedDevice opened, const CatalogOptions& options)
   std::optional<SelfTester> tester;
   if (!device.is_gpu) {
     catalog.self_test = "not needed on the CPU";
-  } else if (!options.self_test) {
+  } else if (!options.tests_gpus) {
     catalog.self_test = "turned off, so nothing has checked this GPU";
     catalog.obstacles.push_back({"self_test_off", "the self-test is " + catalog.self_test});
   } else {

@@ -10,7 +10,7 @@ namespace d4r {
 struct CatalogOptions {
   DeviceOptions device;
   SelfTester::Options self_test;
-  bool self_test = true;
+  bool tests_gpus = true;
 };
 
 // A GPU is passed over if no engine that does without guides passes on it. A back end that was asked for by
