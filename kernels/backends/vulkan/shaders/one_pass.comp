@@ -45,11 +45,11 @@ Row PackFeatures(QuadFeatures f) {
 }
 
 // What Predict has left in the quad's row.
-ColorControls LoadControls() {
+ColorControls LoadControls(uint own_row) {
   const f16vec2 largest = f16vec2(kLargestControl);
   float v[kControlChunks * kChunkHalves];
   [[unroll]] for (int c = 0; c < kControlChunks; ++c) {
-    const Chunk chunk = LoadChunk(OwnRow() + c);
+    const Chunk chunk = LoadChunk(own_row + c);
     [[unroll]] for (int i = 0; i < 4; ++i) {
       const f16vec2 pair = Min(Max(chunk.pair[i], -largest), largest);
       v[kChunkHalves * c + 2 * i] = pair.x;
@@ -71,17 +71,34 @@ void StoreHistory(ivec2 quad, QuadHistory history) {
   StoreTexel(op.history.memory, IndexOf(QuadGrid(), quad), history.memory);
 }
 
-void Present(ivec2 quad, QuadHistory history, QuadAlpha alpha) {
-  const float inverse_gain = 1 / StateIn(op.state).value.gain;
-  const DeviceAddress first = PixelAddress(op.output, 2 * quad);
+void StoreAlpha(ivec2 quad, QuadAlpha alpha) {
   [[unroll]] for (int p = 0; p < 4; ++p) {
     const ivec2 pixel = 2 * quad + ivec2(p % 2, p / 2);
-    if (!IsInside(pixel, Size(op.sampling.output))) continue;
-    if (HasAlpha()) StoreHalf(op.alpha, IndexOf(Size(op.sampling.output), pixel), alpha.pixels[p]);
-    if (op.output.format == kNone) continue;
-    const vec3 color = ShownColor(vec3(history.pixels[p].rgb), inverse_gain, op.hdr != 0, Encoding());
-    const DeviceAddress at = first + (uint64_t(p / 2 * op.output.pitch) + p % 2 * BytesPerPixel(op.output.format));
-    PutPixel(op.output, at, EncodePixel(op.output.format, vec4(color, float16_t(alpha.pixels[p]))));
+    if (IsInside(pixel, Size(op.sampling.output)))
+      StoreHalf(op.alpha, IndexOf(Size(op.sampling.output), pixel), alpha.pixels[p]);
+  }
+}
+
+// Inlined with constants, for the usual output.
+void PresentAs(uint format, bool hdr, ivec2 quad, Texel pixels[4]) {
+  const float inverse_gain = 1 / StateIn(op.state).value.gain;
+  const Image image = {op.output.address, op.output.pitch, format};
+  DeviceAddress row = PixelAddress(image, 2 * quad);
+  [[unroll]] for (int p = 0; p < 4; ++p) {
+    if (p == 2) row += image.pitch;
+    if (!IsInside(2 * quad + ivec2(p % 2, p / 2), Size(op.sampling.output))) continue;
+    const vec3 color = ShownColor(vec3(pixels[p].rgb), inverse_gain, hdr, Encoding());
+    PutPixel(image, row + p % 2 * BytesPerPixel(format), EncodePixel(format, vec4(color, pixels[p].a)));
+  }
+}
+
+void Present(ivec2 quad, QuadHistory history, QuadAlpha alpha) {
+  Texel pixels[4];
+  [[unroll]] for (int p = 0; p < 4; ++p) pixels[p] = WithLast(history.pixels[p], alpha.pixels[p]);
+  if (!kOptions && op.output.format == kRgba16F && op.hdr != 0) {
+    PresentAs(kRgba16F, true, quad, pixels);
+  } else {
+    PresentAs(op.output.format, op.hdr != 0, quad, pixels);
   }
 }
 
@@ -102,12 +119,14 @@ void main() {
 
   QuadFeatures features = DescribeQuad(near, warped);
   features.range_or_blur = op.reset != 0 ? 0 : WarpBlur(around.motion.x, around.motion.y);
-  Predict(PackFeatures(features));
+  const uint own_row = OwnRow();
+  Predict(PackFeatures(features), own_row);
   if (quad != PlaceInGrid()) return;
 
-  const ColorControls controls = LoadControls();
+  const ColorControls controls = LoadControls(own_row);
   QuadHistory history = NewHistory(ResolveColors(near, warped, controls), near, controls.quad);
   if (around.held) history.pixels = warped.pixels;
   StoreHistory(quad, history);
-  Present(quad, history, alpha);
+  if (HasAlpha()) StoreAlpha(quad, alpha);
+  if (op.output.format != kNone) Present(quad, history, alpha);
 }

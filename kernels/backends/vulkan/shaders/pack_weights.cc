@@ -11,22 +11,29 @@ constexpr int kWidth = kRowChunks * kChunkHalves;
 static_assert(kWidth == kOnePassWidth && kWidth == kQuadFeatures && kCoarseLevels == 3);
 
 // Where a weight lies in its layer, in halves. The files of one_pass/ give the reasons.
-using Order = int (*)(const Linear& layer, int output, int input);
+using Order = std::function<int(const Linear& layer, int output, int input)>;
 
-int ForMatrices(const Linear& layer, int output, int input) { return output * layer.inputs + input; }
+// Of a layer whose inputs or outputs are several places' channels.
+int SquareOf(int output, int input) { return output / kWidth + input / kWidth; }
+
+// A square is its matrices in reading order, and a matrix its rows.
+Order ForMatrices(int side) {
+  return [side](const Linear& /*layer*/, int output, int input) {
+    const int matrix = output % kWidth / side * (kWidth / side) + input % kWidth / side;
+    return SquareOf(output, input) * kWidth * kWidth + (matrix * side + output % side) * side + input % side;
+  };
+}
 
 int ForScalars(const Linear& layer, int output, int input) {
   return (output / kChunkHalves * layer.inputs + input) * kChunkHalves + output % kChunkHalves;
 }
 
-// A square for each child, whether the children are the layer's inputs or its outputs.
 int ForPairs(const Linear& /*layer*/, int output, int input) {
-  const int child = output / kWidth + input / kWidth;
-  const int chunk = child * kSquareChunks + input % kWidth / 4 * (kWidth / 2) + output % kWidth / 2;
+  const int chunk = SquareOf(output, input) * kSquareChunks + input % kWidth / 4 * (kWidth / 2) + output % kWidth / 2;
   return chunk * kChunkHalves + input % 4 * 2 + output % 2;
 }
 
-void Put(const Linear& layer, Order order, int first_chunk, std::vector<uint16_t>& halves) {
+void Put(const Linear& layer, const Order& order, int first_chunk, std::vector<uint16_t>& halves) {
   uint16_t* const matrix = halves.data() + first_chunk * kChunkHalves;
   uint16_t* const bias = matrix + layer.inputs * Max(layer.outputs, kWidth);
   for (int output = 0; output < layer.outputs; ++output) {
@@ -43,8 +50,8 @@ absl::StatusOr<std::vector<std::byte>> PackForShaders(const Network& network, Sh
   if (weights == nullptr) return absl::UnimplementedError("the Vulkan back end runs only engine Q");
 
   const bool matrices = form.matrix_side != 0;
-  const Order fine = matrices ? ForMatrices : ForScalars;
-  const Order of_level[kCoarseLevels] = {fine, matrices ? ForMatrices : ForPairs, ForPairs};
+  const Order fine = matrices ? ForMatrices(static_cast<int>(form.matrix_side)) : ForScalars;
+  const Order of_level[kCoarseLevels] = {fine, matrices ? fine : ForPairs, ForPairs};
   std::vector<uint16_t> halves(size_t{kWeightChunks} * kChunkHalves);
   halves[0] = (weights->IsSlim() ? kSlimWidth : kWidth) / kChunkHalves;
   Put(weights->first, fine, kFirstAt, halves);

@@ -3,12 +3,12 @@
 
 float PreviousAlpha(ivec2 pixel) { return LoadHalf(op.previous_alpha, NearestIndex(Size(op.sampling.output), pixel)); }
 
-// Few quads need it, so it stays a loop. The weights move past the row in place of an index.
+// Few quads need it, so it stays a loop.
 QuadAlpha WarpAlpha(ivec2 quad, vec2 motion) {
   const ivec2 corner = 2 * quad + ivec2(floor(motion)) - 2;
   const HistoryFilter across = FilterAt(Fraction(motion.x));
   HistoryFilter down = FilterAt(Fraction(motion.y));
-  float lower_weight = 0;
+  vec2 weights = vec2(0);
   vec4 warped = vec4(0);
   [[dont_unroll]] for (int row = 0; row < kWarpSpan; ++row) {
     vec2 sums = vec2(0);
@@ -17,9 +17,8 @@ QuadAlpha WarpAlpha(ivec2 quad, vec2 motion) {
       if (i < kHistoryTaps) sums.x += across.weight[i] * old;
       if (i > 0) sums.y += across.weight[i - 1] * old;
     }
-    warped += vec4(down.weight[0] * sums, lower_weight * sums);
-    lower_weight = down.weight[0];
-    [[unroll]] for (int i = 0; i < kHistoryTaps; ++i) down.weight[i] = i + 1 < kHistoryTaps ? down.weight[i + 1] : 0;
+    weights = NextRowWeights(down, weights);
+    warped += weights.xxyy * sums.xyxy;
   }
   return QuadAlpha(float[](warped.x, warped.y, warped.z, warped.w));
 }

@@ -33,10 +33,11 @@ uint OwnParent() { return Thread() % 64; }
 void DescendFromQuads(uint chunks) {
   const uint quarter = OwnQuarter();
   Chunk sums = LoadWeights(WeightsAt(kDownAt + 4 * kSquareChunks + quarter), 0);
+  const uint row = RowAt(0, OwnParent());
   [[dont_unroll]] for (uint c = 0; c < chunks; ++c) {
     const DeviceAddress at = WeightsAt(kDownAt + 128 * quarter + kChunkHalves * c);
     [[unroll]] for (int child = 0; child < 4; ++child)
-      AddProducts(sums, at, 32 * child, LoadChunk(RowAt(0, OwnParent()) + c + child * kSixtyFourRowsStride));
+      AddProducts(sums, at, 32 * child, LoadChunk(row + c + child * kSixtyFourRowsStride));
   }
   StoreChunk(RowAt(1, OwnParent()) + quarter, Relu(sums));
   barrier();
@@ -56,8 +57,8 @@ void AscendToQuads(uint chunks) {
 }
 
 // `mixed` is never whole: each chunk of it goes into `hidden` at once.
-Row Hidden(Row features, uint chunks) {
-  const Row level = LoadRow(OwnRow());
+Row Hidden(Row features, uint own_row, uint chunks) {
+  const Row level = LoadRow(own_row);
   Row hidden;
   [[unroll]] for (int o = 0; o < kRowChunks; ++o)
     hidden.chunk[o] = LoadWeights(op.weights, kHiddenAt + 2 * kSquareChunks + o);
@@ -69,7 +70,7 @@ Row Hidden(Row features, uint chunks) {
       [[unroll]] for (int k = 2; k < 4; ++k) AddProducts(mixed, mix_at, kChunkHalves * k, level.chunk[k]);
     }
     mixed = Relu(mixed);
-    const Chunk own = LoadChunk(OwnRow() + c);
+    const Chunk own = LoadChunk(own_row + c);
     const DeviceAddress at = WeightsAt(kHiddenAt + kChunkHalves * c);
     [[unroll]] for (int o = 0; o < kRowChunks; ++o) {
       AddProducts(hidden.chunk[o], at, 64 * o, own);
@@ -81,9 +82,9 @@ Row Hidden(Row features, uint chunks) {
 }
 
 // Leaves the controls in the quad's row.
-void Predict(Row features) {
+void Predict(Row features, uint own_row) {
   const uint chunks = WordIn(op.weights).value;
-  [[dont_unroll]] for (uint c = 0; c < chunks; ++c) StoreChunk(OwnRow() + c, Relu(Apply(kFirstAt, 1, c, features)));
+  [[dont_unroll]] for (uint c = 0; c < chunks; ++c) StoreChunk(own_row + c, Relu(Apply(kFirstAt, 1, c, features)));
   barrier();
   DescendFromQuads(chunks);
   DescendByPairs(1);
@@ -91,6 +92,6 @@ void Predict(Row features) {
   AscendByPairs(2);
   AscendByPairs(1);
   AscendToQuads(chunks);
-  const Row hidden = Hidden(features, chunks);
-  [[dont_unroll]] for (uint c = 0; c < kControlChunks; ++c) StoreChunk(OwnRow() + c, Apply(kControlsAt, 1, c, hidden));
+  const Row hidden = Hidden(features, own_row, chunks);
+  [[dont_unroll]] for (uint c = 0; c < kControlChunks; ++c) StoreChunk(own_row + c, Apply(kControlsAt, 1, c, hidden));
 }

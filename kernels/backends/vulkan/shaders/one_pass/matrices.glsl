@@ -1,4 +1,4 @@
-// The network in cooperative matrices. Weights are the left operand, in rows as PyTorch has them, and places
+// The network in cooperative matrices. Weights are the left operand, and places
 // are columns: then a Radeon's lane holds channels of one place, which lie together in shared memory. How
 // lanes hold a matrix is the driver's secret, so every layer's result goes through that memory.
 
@@ -16,17 +16,38 @@ const uint kOwnMatrices = kBlocks * kAcross;
 #define Inputs MATRIX(gl_MatrixUseB)
 #define Sums MATRIX(gl_MatrixUseAccumulator)
 
-// `o` and `k` count matrices, along outputs and inputs. `stride` is the chunks of one output's weights.
-Weights LoadWeightMatrix(uint at, uint stride, uint o, uint k) {
+const uint kSubgroups = 256 / kSubgroupSize;
+const uint kMatrixChunks = kSide * kSideChunks;
+
+// A chunk for each thread. Weights pass through it, because RADV loads a matrix from an address half by half.
+shared uvec4 passing[256];
+
+// A thread's part of the `count` chunks from `at` on.
+uvec4 FetchPart(uint at, uint count) {
+  return FourWordsIn(op.weights + 16 * at + 16 * (gl_SubgroupInvocationID % count)).value;
+}
+
+// Returns where the subgroup's parts lie together.
+uint Pass(uvec4 part) {
+  const uint first = gl_SubgroupID * kSubgroupSize;
+  subgroupBarrier();
+  passing[first + gl_SubgroupInvocationID] = part;
+  subgroupBarrier();
+  return first;
+}
+
+// `k` counts matrices along the inputs, whose matrices follow each other.
+uvec4 FetchWeights(uint at, uint k) { return FetchPart(at + k * kMatrixChunks, kMatrixChunks); }
+
+Weights ToWeights(uvec4 part) {
   Weights weights;
-  coopMatLoad(weights, WeightsIn(op.weights).chunks, at + o * kSide * stride + k * kSideChunks, stride,
-              gl_CooperativeMatrixLayoutRowMajor);
+  coopMatLoad(weights, passing, Pass(part), kSideChunks, gl_CooperativeMatrixLayoutRowMajor);
   return weights;
 }
 
-Sums LoadBias(uint at, uint o) {
+Sums ToBias(uint passed, uint o) {
   Sums bias;
-  coopMatLoad(bias, WeightsIn(op.weights).chunks, at + o * kSideChunks, 0, gl_CooperativeMatrixLayoutColumnMajor);
+  coopMatLoad(bias, passing, passed + o * kSideChunks, 0, gl_CooperativeMatrixLayoutColumnMajor);
   return bias;
 }
 
@@ -51,17 +72,26 @@ Sums Relu(Sums sums) {
   return sums;
 }
 
+// A *strip* is the matrices of a square that make one matrix of outputs.
+void AddStrip(inout Sums sums, uvec4 parts[kAcross], uint row_at) {
+  [[unroll]] for (uint k = 0; k < kAcross; ++k) sums = coopMatMulAdd(ToWeights(parts[k]), LoadInputs(row_at, k), sums);
+}
+
+void FetchStrip(out uvec4 parts[kAcross], uint square_at, uint o) {
+  [[unroll]] for (uint k = 0; k < kAcross; ++k) parts[k] = FetchWeights(square_at + o * kAcross * kMatrixChunks, k);
+}
+
 // From `level`, 0 or 1, to the next. The subgroups share out the matrices of the result.
 void Descend(int level) {
   const uint layer = kDownAt + level * kDownChunks;
   const uint parents = RowsOf(level + 1);
-  for (uint item = gl_SubgroupID; item < parents / kSide * kAcross; item += 256 / kSubgroupSize) {
+  [[dont_unroll]] for (uint item = gl_SubgroupID; item < parents / kSide * kAcross; item += kSubgroups) {
     const uint row = item / kAcross * kSide, o = item % kAcross;
-    Sums sums = LoadBias(layer + 4 * kSquareChunks, o);
-    [[unroll]] for (uint k = 0; k < 4 * kAcross; ++k) {
-      sums = coopMatMulAdd(LoadWeightMatrix(layer, 4 * kRowChunks, o, k),
-                           LoadInputs(RowAt(level, k / kAcross * parents + row), k % kAcross), sums);
-    }
+    uvec4 parts[4][kAcross];
+    [[unroll]] for (uint child = 0; child < 4; ++child) FetchStrip(parts[child], layer + child * kSquareChunks, o);
+    Sums sums = ToBias(Pass(FetchPart(layer + 4 * kSquareChunks, kRowChunks)), o);
+    const uint child_stride = RowAt(level, parents) - RowAt(level, 0);
+    [[unroll]] for (uint child = 0; child < 4; ++child) AddStrip(sums, parts[child], RowAt(level, row) + child * child_stride);
     StoreSums(RowAt(level + 1, row), o, Relu(sums));
   }
   barrier();
@@ -69,14 +99,14 @@ void Descend(int level) {
 
 void AscendToLevel1() {
   const uint layer = kUpAt + kUpChunks;
-  for (uint item = gl_SubgroupID; item < RowsOf(1) / kSide * kAcross; item += 256 / kSubgroupSize) {
+  [[dont_unroll]] for (uint item = gl_SubgroupID; item < RowsOf(1) / kSide * kAcross; item += kSubgroups) {
     const uint row = item / kAcross * kSide, o = item % kAcross;
-    const uint share = row / RowsOf(2) * kAcross + o;
-    Sums sums = LoadBias(layer + 4 * kSquareChunks, share) + LoadSums(RowAt(1, row), o);
-    [[unroll]] for (uint k = 0; k < kAcross; ++k) {
-      sums = coopMatMulAdd(LoadWeightMatrix(layer, kRowChunks, share, k),
-                           LoadInputs(RowAt(2, row % RowsOf(2)), k), sums);
-    }
+    const uint child = row / RowsOf(2);
+    uvec4 parts[kAcross];
+    FetchStrip(parts, layer + child * kSquareChunks, o);
+    Sums sums = ToBias(Pass(FetchPart(layer + 4 * kSquareChunks + child * kRowChunks, kRowChunks)), o);
+    sums += LoadSums(RowAt(1, row), o);
+    AddStrip(sums, parts, RowAt(2, row % RowsOf(2)));
     StoreSums(RowAt(1, row), o, Relu(sums));
   }
   barrier();
@@ -90,17 +120,23 @@ struct OwnSums {
 uint OwnBlock(uint block) { return gl_SubgroupID * kSubgroupSize + block * kSide; }
 
 void StartWithBias(out OwnSums sums, uint at) {
-  [[unroll]] for (uint i = 0; i < kOwnMatrices; ++i) sums.at[i] = LoadBias(at, i % kAcross);
+  const uint passed = Pass(FetchPart(at, kRowChunks));
+  [[unroll]] for (uint i = 0; i < kOwnMatrices; ++i) sums.at[i] = ToBias(passed, i % kAcross);
 }
 
 // Adds a square of weights times those rows, or times their parents if `level` is 1.
-void AddSquare(inout OwnSums sums, uint at, uint stride, int level) {
+void AddSquare(inout OwnSums sums, uint at, int level) {
+  uvec4 parts[kAcross][kAcross];
+  [[unroll]] for (uint o = 0; o < kAcross; ++o) FetchStrip(parts[o], at, o);
   [[unroll]] for (uint k = 0; k < kAcross; ++k) {
-    [[unroll]] for (uint block = 0; block < kBlocks; ++block) {
-      const Inputs inputs = LoadInputs(RowAt(level, OwnBlock(block) % RowsOf(level)), k);
-      [[unroll]] for (uint o = 0; o < kAcross; ++o) {
+    Inputs inputs[kBlocks];
+    [[unroll]] for (uint block = 0; block < kBlocks; ++block)
+      inputs[block] = LoadInputs(RowAt(level, OwnBlock(block) % RowsOf(level)), k);
+    [[unroll]] for (uint o = 0; o < kAcross; ++o) {
+      const Weights weights = ToWeights(parts[o][k]);
+      [[unroll]] for (uint block = 0; block < kBlocks; ++block) {
         const uint i = block * kAcross + o;
-        sums.at[i] = coopMatMulAdd(LoadWeightMatrix(at, stride, o, k), inputs, sums.at[i]);
+        sums.at[i] = coopMatMulAdd(weights, inputs[block], sums.at[i]);
       }
     }
   }
@@ -115,7 +151,7 @@ void ReplaceOwnRows(OwnSums sums, bool relu) {
 
 void ApplySquare(out OwnSums sums, uint layer) {
   StartWithBias(sums, layer + kSquareChunks);
-  AddSquare(sums, layer, kRowChunks, 0);
+  AddSquare(sums, layer, 0);
 }
 
 void AscendToQuads() {
@@ -123,13 +159,13 @@ void AscendToQuads() {
   OwnSums sums;
   StartWithBias(sums, kUpAt + 4 * kSquareChunks + child * kRowChunks);
   [[unroll]] for (uint i = 0; i < kOwnMatrices; ++i) sums.at[i] += LoadSums(RowAt(0, OwnBlock(i / kAcross)), i % kAcross);
-  AddSquare(sums, kUpAt + child * kSquareChunks, kRowChunks, 1);
+  AddSquare(sums, kUpAt + child * kSquareChunks, 1);
   ReplaceOwnRows(sums, true);
 }
 
 // Leaves the controls in the quad's row.
-void Predict(Row features) {
-  [[unroll]] for (int c = 0; c < kRowChunks; ++c) StoreChunk(OwnRow() + c, features.chunk[c]);
+void Predict(Row features, uint own_row) {
+  [[unroll]] for (int c = 0; c < kRowChunks; ++c) StoreChunk(own_row + c, features.chunk[c]);
   barrier();
   OwnSums first, mixed, hidden, controls;
   ApplySquare(mixed, kAgainAt);
@@ -144,10 +180,10 @@ void Predict(Row features) {
   AscendToQuads();
 
   StartWithBias(hidden, kHiddenAt + 2 * kSquareChunks);
-  AddSquare(hidden, kHiddenAt, 2 * kRowChunks, 0);
-  AddSquare(mixed, kMixAt, kRowChunks, 0);
+  AddSquare(hidden, kHiddenAt, 0);
+  AddSquare(mixed, kMixAt, 0);
   ReplaceOwnRows(mixed, true);
-  AddSquare(hidden, kHiddenAt + kRowChunks, 2 * kRowChunks, 0);
+  AddSquare(hidden, kHiddenAt + kSquareChunks, 0);
   ReplaceOwnRows(hidden, true);
   ApplySquare(controls, kControlsAt);
   ReplaceOwnRows(controls, false);
