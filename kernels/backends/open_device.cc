@@ -9,6 +9,7 @@
 #include "kernels/backends/cpu/cpu_device.h"
 #include "kernels/backends/cuda/cuda_device.h"
 #include "kernels/backends/hip/hip_device.h"
+#include "kernels/backends/vulkan/vulkan_device.h"
 #include "proto/base/status.h"
 
 namespace d4r {
@@ -26,7 +27,11 @@ absl::StatusOr<std::unique_ptr<Device>> OpenCpu(const DeviceOptions& options) {
 // The best first.
 std::vector<gpu::Backend> GpuBackends(const DeviceOptions& options) {
   return {{"hip", [&options] { return hip::ListGpus(options.kernel_dir, options.target); }},
-          {"cuda", [&options] { return cuda::ListGpus(options.kernel_dir, options.target); }}};
+          {"cuda", [&options] { return cuda::ListGpus(options.kernel_dir, options.target); }},
+          {"vulkan", [&options] {
+             return vulkan::ListGpus({options.target, options.cache_dir,
+                                      options.backend == "vulkan" && options.software_allowed});
+           }}};
 }
 
 absl::StatusOr<OpenedDevice> OpenNamed(const DeviceOptions& options) {
@@ -42,7 +47,7 @@ absl::StatusOr<OpenedDevice> OpenNamed(const DeviceOptions& options) {
     return OpenedDevice{std::move(device), absl::StrCat(reason, "; ", choice.reason), choice.obstacles,
                         choice.memory_bytes};
   }
-  return absl::InvalidArgumentError("no such back end; the choices are auto, hip, cuda and cpu");
+  return absl::InvalidArgumentError("no such back end; the choices are auto, hip, cuda, vulkan and cpu");
 }
 
 OpenedDevice OpenBest(const DeviceOptions& options) {

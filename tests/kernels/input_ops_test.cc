@@ -164,6 +164,7 @@ TEST_P(InputConformance, Alpha) {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, InputConformance, testing::ValuesIn(AllDeviceNames()), NameOfDevice);
+INSTANTIATE_TEST_SUITE_P(Vulkan, InputConformance, testing::ValuesIn(VulkanNames()), NameOfDevice);
 
 }  // namespace
 }  // namespace d4r::test

@@ -390,6 +390,7 @@ TEST_P(OnePassConformance, RepeatWithoutVectors) {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, OnePassConformance, testing::ValuesIn(AllDeviceNames()), NameOfDevice);
+INSTANTIATE_TEST_SUITE_P(Vulkan, OnePassConformance, testing::ValuesIn(VulkanNames()), NameOfDevice);
 
 }  // namespace
 }  // namespace d4r::test

@@ -207,6 +207,7 @@ TEST_P(OptionalConformance, Label) {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, OptionalConformance, testing::ValuesIn(AllDeviceNames()), NameOfDevice);
+INSTANTIATE_TEST_SUITE_P(Vulkan, OptionalConformance, testing::ValuesIn(VulkanNames()), NameOfDevice);
 
 }  // namespace
 }  // namespace d4r::test

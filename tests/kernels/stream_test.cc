@@ -1,4 +1,6 @@
 // What Device and Stream promise beyond ops.
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <thread>
 
@@ -40,12 +42,44 @@ TEST_P(StreamTest, CopiesRowsAndClears) {
             (std::vector<uint8_t>{7, 1, 2, 7, 7, 4, 5, 0, 7}));
 }
 
+TEST_P(StreamTest, ClearsAnyRangeOfBytes) {
+  const auto stream = Check(device_->CreateStream());
+  for (int first = 0; first < 5; ++first) {
+    for (const int bytes : {1, 3, 4, 10}) {
+      std::vector<uint8_t> wanted(16, 7);
+      const auto buffer = Check(Upload(*device_, *stream, wanted));
+      Check(stream->Zero(buffer->address() + first, bytes));
+      std::fill_n(wanted.begin() + first, bytes, 0);
+      EXPECT_EQ(Check(Download<uint8_t>(*device_, *stream, *buffer)), wanted) << bytes << " from " << first;
+    }
+  }
+}
+
+TEST_P(StreamTest, ReadsAndWritesAMappingInItsTurn) {
+  alignas(4096) std::array<uint32_t, 1024> words = {};
+  const auto mapped = Check(device_->MapHost(words.data(), sizeof words));
+  const auto between = Check(device_->Allocate(256));
+  const auto stream = Check(device_->CreateStream());
+  const auto at = [&](int word) { return mapped->address() + word * sizeof(uint32_t); };
+  Check(stream->WaitWord(at(0), 1));
+  Check(stream->CopyRows(between->address(), 4, at(100), 8, 4, 2));
+  Check(stream->CopyRows(at(200), 8, between->address(), 4, 4, 2));
+  Check(stream->CopyRows(at(300), 4, at(202), 4, 4, 1));
+  words[100] = 5;
+  words[102] = 6;
+  words[201] = 7;
+  std::atomic_ref(words[0]).store(1);
+  Check(stream->Synchronize());
+  EXPECT_EQ((std::array{words[200], words[201], words[202], words[300]}), (std::array{5U, 7U, 6U, 6U}));
+}
+
 TEST_P(StreamTest, AnImpossibleAllocationFailsCleanly) {
   EXPECT_TRUE(absl::IsResourceExhausted(device_->Allocate(size_t{1} << 50).status()));
   EXPECT_TRUE(device_->Allocate(1 << 20).ok());
 }
 
 INSTANTIATE_TEST_SUITE_P(All, StreamTest, testing::ValuesIn(BackendNames()), NameOfDevice);
+INSTANTIATE_TEST_SUITE_P(Vulkan, StreamTest, testing::Values("vulkan"), NameOfDevice);
 INSTANTIATE_TEST_SUITE_P(StandIn, StreamTest, testing::Values("fake_hip"), NameOfDevice);
 
 }  // namespace

@@ -20,10 +20,13 @@ constexpr bool kHasModels = D4R_HAS_WAVE_MODELS != 0;
 absl::StatusOr<std::unique_ptr<Device>> Open(const std::string& name) {
   if (name.starts_with("cpu_")) return MakeCpuDevice(0, name.substr(name.find('_') + 1));
   if (name.starts_with("model_")) return model::MakeDevice(DefaultDataDir() / "lib" / (name + ".so"));
-  D4R_TRY_ASSIGN(OpenedDevice opened,
-                 name == "fake_hip"
-                     ? OpenOnFakeHip("gfx1201")
-                     : OpenDevice({.backend = name, .kernel_dir = DefaultDataDir() / "kernels"}));
+  DeviceOptions options = {.backend = name, .kernel_dir = DefaultDataDir() / "kernels"};
+  if (name.starts_with("vulkan")) {
+    // Every case has a process of its own, and lavapipe compiles slowly.
+    setenv("MESA_SHADER_CACHE_DIR", (DefaultDataDir() / "mesa-cache").c_str(), /*overwrite=*/0);
+    options = {.backend = "vulkan", .target = name == "vulkan" ? "halves" : "matrices"};
+  }
+  D4R_TRY_ASSIGN(OpenedDevice opened, name == "fake_hip" ? OpenOnFakeHip("gfx1201") : OpenDevice(options));
   return std::move(opened.device);
 }
 
@@ -35,6 +38,9 @@ bool MayBeAbsent(const std::string& name, const absl::Status& status) {
   if (name == "hip")
     return no_code || absl::IsUnavailable(status) || absl::IsUnimplemented(status) ||
            absl::IsPermissionDenied(status);
+  if (name == "vulkan") return absl::IsUnavailable(status);
+  if (name == "vulkan_matrices")
+    return no_code || absl::IsUnavailable(status) || absl::IsUnimplemented(status);
   return name == "fake_hip" && no_code;
 }
 
@@ -61,6 +67,8 @@ std::vector<std::string> AllDeviceNames() {
   if (kHasModels) names.insert(names.end(), {"model_mma_sync", "model_wgmma"});
   return names;
 }
+
+std::vector<std::string> VulkanNames() { return {"vulkan", "vulkan_matrices"}; }
 
 void DeviceTest::SetUp() {
   static auto& devices = *new std::map<std::string, absl::StatusOr<std::unique_ptr<Device>>>;

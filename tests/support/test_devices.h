@@ -16,6 +16,8 @@ std::vector<std::string> BackendNames();
 // Those, and the GPU kernels on the wave model for NVIDIA's tile headers. Under AddressSanitizer, only
 // the models for RDNA's.
 std::vector<std::string> AllDeviceNames();
+// The Vulkan back end's two forms, which run only what engine Q needs. Without a GPU they take lavapipe.
+std::vector<std::string> VulkanNames();
 
 // With the stand-in for the HIP runtime; tests/support/fake_hip/settings.h describes `gpus`.
 absl::StatusOr<OpenedDevice> OpenOnFakeHip(const std::string& gpus,
