@@ -47,7 +47,7 @@ bool IsOneOf(const Op& op) {
 // The Vulkan back end has what a frame of Q and its overlays run, and no more.
 bool IsOfQ(const Op& op) {
   if (const auto* repeat = std::get_if<RepeatOp>(&op.kind)) return repeat->vectors == 0;
-  return IsOneOf<ExposureOp, OnePassOp, PresentOp, ResampleOp, ScaleOp, LabelOp>(op);
+  return IsOneOf<ExposureOp, OnePassOp, PresentOp, ResampleOp, ScaleOp, LabelOp, ScanOp>(op);
 }
 
 // GTEST_SKIP alone would leave only the function that it is in.

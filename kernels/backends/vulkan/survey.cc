@@ -187,7 +187,7 @@ class Surveyor {
                shape.scope == MatrixShape::kSubgroupScope &&
                (shape.a_type | shape.b_type | shape.c_type | shape.result_type) == MatrixShape::kFloat16;
       };
-      if (side <= subgroup && std::ranges::any_of(shapes, fits)) return {side, subgroup};
+      if (side * side / 8 <= subgroup && std::ranges::any_of(shapes, fits)) return {side, subgroup};
     }
     return {};
   }

@@ -30,7 +30,7 @@ function(embed_shader name glslang source)
   target_sources(d4r_vulkan_shaders PRIVATE "${words}")
 endfunction()
 
-foreach(name one_pass exposure present resample repeat scale label)
+foreach(name one_pass exposure present resample repeat scale label scan)
   embed_shader(${name} "${D4R_GLSLANG}" ${name}.comp)
 endforeach()
 if(D4R_MATRIX_GLSLANG)

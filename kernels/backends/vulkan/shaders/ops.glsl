@@ -1,4 +1,4 @@
-// The structs of kernels/ops/, field for field. std430 lays them out as C++ does, and a test compares the two.
+// The structs of kernels/ops/, field for field. std430 lays them out as C++ does.
 #define DeviceAddress uint64_t
 #define output output_  // a reserved word
 
@@ -13,6 +13,7 @@ const int kTokenSide = 4;
 const int kRepeatSide = 8;
 const int kLabelRows = 9, kLabelWords = 10;
 const uint kRepairCounted = 2;
+const int kScanRunWords = 4096;
 
 struct Extent {
   int width, height;
@@ -104,4 +105,10 @@ struct LabelOp {
   int dot_side;
   float white;
   uint dots[kLabelRows][kLabelWords];
+};
+
+struct ScanOp {
+  DeviceAddress values, found;
+  Extent words;
+  uint pitch, not_finite, mark;
 };

@@ -29,7 +29,8 @@ int ForScalars(const Linear& layer, int output, int input) {
 }
 
 int ForPairs(const Linear& /*layer*/, int output, int input) {
-  const int chunk = SquareOf(output, input) * kSquareChunks + input % kWidth / 4 * (kWidth / 2) + output % kWidth / 2;
+  const int chunk =
+      SquareOf(output, input) * kSquareChunks + input % kWidth / 4 * (kWidth / 2) + output % kWidth / 2;
   return chunk * kChunkHalves + input % 4 * 2 + output % 2;
 }
 

@@ -38,9 +38,22 @@ constexpr uint32_t kScaleCode[] = {
 constexpr uint32_t kLabelCode[] = {
 #include "label.inc"
 };
+constexpr uint32_t kScanCode[] = {
+#include "scan.inc"
+};
 
 // In the order of ListPipelines.
-enum Pipeline : size_t { kOnePass, kOnePassOptions, kExposure, kPresent, kResample, kRepeat, kScale, kLabel };
+enum Pipeline : size_t {
+  kOnePass,
+  kOnePassOptions,
+  kExposure,
+  kPresent,
+  kResample,
+  kRepeat,
+  kScale,
+  kLabel,
+  kScan
+};
 
 PipelineSource OnePassSource(std::string name, bool options, ShaderForm form) {
   if (form.matrix_side == 0) return {std::move(name), kOnePassCode, {options}};
@@ -77,6 +90,9 @@ struct Dispatcher {
   }
   Result operator()(const ScaleOp& op) const { return Cover(kScale, op, GridOf(op)); }
   Result operator()(const LabelOp& op) const { return Cover(kLabel, op, GridOf(op)); }
+  Result operator()(const ScanOp& op) const {
+    return Cover(kScan, op, {kGroupSide * RunsInRow(op), kGroupSide * op.words.height});
+  }
   Result operator()(const auto& /*op*/) const { return Refuse(); }
 
   static Result Refuse() { return absl::UnimplementedError("the Vulkan back end runs only engine Q's ops"); }
@@ -94,7 +110,8 @@ std::vector<PipelineSource> ListPipelines(ShaderForm form) {
           {"resample", kResampleCode},
           {"repeat", kRepeatCode},
           {"scale", kScaleCode},
-          {"label", kLabelCode}};
+          {"label", kLabelCode},
+          {"scan", kScanCode}};
 }
 
 absl::StatusOr<Dispatch> DispatchOf(const Op& op) { return std::visit(Dispatcher(), op.kind); }

@@ -37,7 +37,8 @@ struct ShaderForm {
   // 16 or 8, if the device multiplies square cooperative matrices of that side, with subgroup scope and
   // halves for all four operands.
   uint32_t matrix_side = 0;
-  // With matrices: a size that the device can be required to use, from an eighth of a matrix's elements to kLargestSubgroup. Take 32 where there is a choice.
+  // With matrices: a size that the device can be required to use, from an eighth of a matrix's elements to
+  // kLargestSubgroup. Take 32 where there is a choice.
   uint32_t subgroup_size = 0;
 };
 
