@@ -81,6 +81,14 @@ TEST(CpuDeviceTest, RefusesWidthsThatAreNotMultiplesOf32) {
   }
 }
 
+TEST(CpuDeviceTest, RefusesOnePassWhoseSamplesWouldNotFitAStrip) {
+  const auto device = MakeCpuDevice(1);
+  const auto stream = Check(device->CreateStream());
+  for (const Sampling& sampling :
+       {MakeSampling({9, 8}, {8, 8}, 0, 0), MakeSampling({8, 8}, {8, 8}, 0, -1.5F)})
+    EXPECT_TRUE(absl::IsUnimplemented(stream->Run({OnePassOp{.sampling = sampling}})));
+}
+
 class CpuTargetTest : public ConformanceTest {
  protected:
   using Bytes = std::vector<uint8_t>;
@@ -176,6 +184,61 @@ TEST_P(CpuTargetTest, RunsBlocksThatNoEngineHas) {
         },
         &network);
     ExpectHalvesNear(shape.expand_to != 0 ? "finer" : "tokens", {1e-4F, 1e-3F});
+  }
+}
+
+// The widest windows, and jitters that leave samples at an edge to no quad.
+TEST_P(CpuTargetTest, StripsOfOnePassMeetWithEveryOption) {
+  const Network network = RandomNetwork({OnePassWeights()});
+  const int pixels = kRender.width * kRender.height;
+  const int quads = pixels / 3;  // enough for whole tokens
+  const HostImage color = RandomImage(kRgba16F, 0, 1);
+  const HostImage depth(std::vector(pixels, Float4{0.25F}), kRender, kR32F);
+  const HostImage motion(std::vector(pixels, Float4{1.25F, -0.5F}), kRender, kRg16F);
+  const HostImage mask = RandomImage(kR16F, -30, 1);
+  std::vector<Repeats> repeats(RepeatGrid(kRender).width * RepeatGrid(kRender).height);
+  for (Repeats& square : repeats) square = Uniform(0, 1) < 0.5F ? Repeats{7, 0, 1} : Repeats{7, 32, 0};
+  Set("color", color.bytes);
+  Set("depth", depth.bytes);
+  Set("motion", motion.bytes);
+  Set("mask", mask.bytes);
+  Set("repeats", repeats);
+  Set("state", std::vector{FrameState{1, 1, 1}});
+  Set("repaired", std::vector{0U});
+  SetHalves("previous", 16 * quads, [&](int /*index*/) { return Uniform(0.1F, 1); });
+  SetHalves("history", 16 * quads, [](int /*index*/) { return -1; });
+  SetHalves("memory", 4 * quads, [](int /*index*/) { return -2; });
+  Poison("alpha", 2 * pixels);
+  Poison("marks", pixels);
+  for (const float jitter : {-1.F, 1.F}) {
+    SCOPED_TRACE(jitter);
+    RunOnBoth(
+        [&](Addresses& at) {
+          return Op{OnePassOp{.weights = at["weights"],
+                              .state = at["state"],
+                              .repaired_frames = at["repaired"],
+                              .color = color.At(at["color"]),
+                              .depth = depth.At(at["depth"]),
+                              .motion = motion.At(at["motion"]),
+                              .previous = {at["previous"], at["previous"]},
+                              .history = {at["history"], at["memory"]},
+                              .sampling = MakeSampling(kRender, kRender, jitter, jitter),
+                              .motion_size = kRender,
+                              .motion_scale_x = 1,
+                              .motion_scale_y = 1,
+                              .memory_scale = 1,
+                              .limit = 0.8F,
+                              .previous_alpha = at["previous"],
+                              .alpha = at["alpha"],
+                              .repeats = at["repeats"],
+                              .mask = mask.At(at["mask"]),
+                              .marks = at["marks"]}};
+        },
+        &network);
+    ExpectHalvesNear("history", {4e-3F, 4e-3F});
+    ExpectHalvesNear("memory", {2e-3F, 0});
+    ExpectHalvesNear("alpha", {1e-3F, 0});
+    ExpectSameBytes("marks");
   }
 }
 

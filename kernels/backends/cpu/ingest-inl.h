@@ -123,9 +123,17 @@ inline bool IngestRow(const IngestOp& op, int y) {
       {op.samples + first * sizeof(Texel), op.vectors + first * sizeof(Motion), {op.render.width, 1}, 0, y});
 }
 
-// Most quads have flat alpha and are done at once, so vectors would gain little.
+// Most quads have flat alpha and are done at once, so vectors would gain little. Unless the quad's `motion`
+// is given, it is read from the op's planes.
+inline HWY_NOINLINE void AlphaQuad(const AlphaOp& op, int quad_x, int quad_y, const Motion* motion) {
+  UpscaleAlphaQuad(op, quad_x, quad_y, [&] {
+    if (motion != nullptr) return *motion;
+    return ReadMotion(op.vectors, op.sampling.render, ReadTaps(op.samples, op.sampling, quad_x, quad_y));
+  });
+}
+
 inline void AlphaRow(const AlphaOp& op, int quad_y) {
-  for (int quad_x = 0; quad_x < GridOf(op).width; ++quad_x) UpscaleAlphaQuad(op, quad_x, quad_y);
+  for (int quad_x = 0; quad_x < GridOf(op).width; ++quad_x) AlphaQuad(op, quad_x, quad_y, nullptr);
 }
 
 }  // namespace d4r::cpu::HWY_NAMESPACE

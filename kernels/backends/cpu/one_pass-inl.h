@@ -132,8 +132,8 @@ class Strip {
     Row motion_y;
     DilateMotion(window_, pass.taps, motion_x, motion_y);
     for (const int item : pass.quads.Own()) {
-      UpscaleAlphaQuad(alpha, pass.quads.x[item], pass.quads.y[item],
-                       [&] { return Motion{motion_x[item], motion_y[item]}; });
+      const Motion motion = {motion_x[item], motion_y[item]};
+      AlphaQuad(alpha, pass.quads.x[item], pass.quads.y[item], &motion);
     }
   }
 

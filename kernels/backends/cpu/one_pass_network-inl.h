@@ -7,6 +7,7 @@
 #define D4R_CPU_ONE_PASS_NETWORK_INL_H_
 #endif
 
+#include <algorithm>
 #include <cstring>
 
 #include "kernels/backends/cpu/product-inl.h"
@@ -16,17 +17,18 @@
 HWY_BEFORE_NAMESPACE();
 namespace d4r::cpu::HWY_NAMESPACE {
 
-// The items of a product above level 1. Fewer than this would take as long.
-inline constexpr int kCoarseItems = 4 * kStripTiles;
+// The places of levels 2 and 3.
+inline constexpr int kParents = kBatch / 4;
+inline constexpr int kTops = kParents / 4;
+static_assert(kCoarseLevels == 3 && kTops == kStripTiles);
 
 // The places of level 1, in that order.
 inline Places TokensOfStrip(int strip_x, int strip_y) {
-  static_assert(kCoarseLevels == 3);
   Places tokens;
   for (int item = 0; item < kBatch; ++item) {
-    const int tile = kStripTiles * strip_x + item % kStripTiles;
-    const int parent = item / kStripTiles % 4;
-    const int child = item / kCoarseItems;
+    const int tile = kStripTiles * strip_x + item % kTops;
+    const int parent = item / kTops % 4;
+    const int child = item / kParents;
     tokens.x[item] = kTileTokens * tile + 2 * (parent % 2) + child % 2;
     tokens.y[item] = kTileTokens * strip_y + 2 * (parent / 2) + child / 2;
   }
@@ -36,13 +38,14 @@ inline Places TokensOfStrip(int strip_x, int strip_y) {
 // `coarser` has kPlaces places. Like Ascend, it returns what follows its layers.
 template <int kPlaces>
 const float* Descend(const float* layer, const Row* finer, Row* coarser) {
+  constexpr int kItems = std::max(kPlaces, kLanes);
   Row children[kOnePassWidth];
   for (int child = 0; child < 4; ++child) {
     for (int c = 0; c < kOnePassWidth; ++c) {
-      for (int item = 0; item < kCoarseItems; item += kPlaces)
+      for (int item = 0; item < kItems; item += kPlaces)
         std::memcpy(&children[c][item], &finer[c][child * kPlaces], kPlaces * sizeof(float));
     }
-    layer = ApplyReluShare<kCoarseItems>(child, layer, children, kOnePassWidth, coarser, kOnePassWidth);
+    layer = ApplyReluShare<kItems>(child, layer, children, kOnePassWidth, coarser, kOnePassWidth);
   }
   return layer;
 }
@@ -52,7 +55,8 @@ const float* Ascend(const float* layer, const Row* coarser, Row* finer) {
   const hn::CappedTag<float, kPlaces> tag;
   Row share[kOnePassWidth];
   for (int child = 0; child < 4; ++child) {
-    layer = ApplyLayer<Finish::kStore, kCoarseItems>(layer, coarser, kOnePassWidth, share, kOnePassWidth);
+    layer = ApplyLayer<Finish::kStore, std::max(kPlaces, kLanes)>(layer, coarser, kOnePassWidth, share,
+                                                                  kOnePassWidth);
     for (int c = 0; c < kOnePassWidth; ++c) {
       for (int item = 0; item < kPlaces; item += hn::MaxLanes(tag)) {
         float* own = &finer[c][child * kPlaces + item];
@@ -82,10 +86,10 @@ class StripNetwork {
   void Spread() {
     Row level2[kOnePassWidth];
     Row level3[kOnePassWidth];
-    const float* layer = Descend<kCoarseItems>(coarse_, level1_, level2);
-    layer = Descend<kStripTiles>(layer, level2, level3);
-    layer = Ascend<kStripTiles>(layer, level3, level2);
-    up_ = Ascend<kCoarseItems>(layer, level2, level1_);
+    const float* layer = Descend<kParents>(coarse_, level1_, level2);
+    layer = Descend<kTops>(layer, level2, level3);
+    layer = Ascend<kTops>(layer, level3, level2);
+    up_ = Ascend<kParents>(layer, level2, level1_);
   }
 
   // Returns kColorControls rows, not yet bounded.
