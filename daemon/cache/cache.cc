@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <fstream>
 #include <vector>
 
 #include "absl/strings/str_split.h"
@@ -34,8 +33,7 @@ void Evict(const std::filesystem::path& folder, const std::filesystem::path& kee
        file.increment(error)) {
     std::error_code ignored;
     if (file->path() == keep || !file->is_regular_file(ignored)) continue;
-    std::string start(sizeof kMagic - 1, '\0');
-    std::ifstream(file->path(), std::ios::binary).read(start.data(), std::ssize(start));
+    const std::string start = ReadFileStart(file->path(), sizeof kMagic - 1).value_or("");
     if (start == kMagic) others.emplace_back(file->last_write_time(ignored), file->path());
   }
   std::ranges::sort(others, std::greater());

@@ -7,6 +7,7 @@
 #include "client/lib/error.h"
 #include "client/lib/public_frame.h"
 #include "d4r_vulkan.h"
+#include "proto/bounds.h"
 
 #define FRAME_FLAGS (D4R_FRAME_RESET | D4R_FRAME_ROUGHNESS_IN_NORMALS)
 #define REFUSE(...) d4r_fail(&error, D4R_ERROR_INVALID_ARGUMENT, __VA_ARGS__)
@@ -17,19 +18,6 @@ struct d4r_vulkan_upscaler {
 };
 
 static _Thread_local d4r_error error;
-
-static const char* const role_names[D4R_RING_ROLES] = {"color",
-                                                       "depth",
-                                                       "motion",
-                                                       "exposure_image",
-                                                       "output",
-                                                       "diffuse_albedo",
-                                                       "specular_albedo",
-                                                       "normals",
-                                                       "roughness",
-                                                       "specular_motion",
-                                                       "specular_hit_distance",
-                                                       "reactive"};
 
 static d4r_status status_of(d4r_layer_status status) {
   switch (status) {
@@ -51,7 +39,8 @@ static d4r_status status_of(d4r_layer_status status) {
 static d4r_status report(const d4r_layer_outcome* outcome) {
   if (outcome->status == D4R_LAYER_OK) return D4R_OK;
   if (outcome->role < 0) return d4r_fail(&error, status_of(outcome->status), "%s", outcome->message);
-  return d4r_fail(&error, status_of(outcome->status), "%s: %s", role_names[outcome->role], outcome->message);
+  return d4r_fail(&error, status_of(outcome->status), "%s: %s", d4r_role_name(outcome->role),
+                  outcome->message);
 }
 
 static d4r_status open_view(d4r_vulkan_upscaler* upscaler, const d4r_vulkan_desc* desc) {

@@ -1,20 +1,22 @@
 #include "client/ctl/findings/hip_package.h"
 
-#include <fstream>
 #include <map>
 #include <vector>
 
 #include "absl/strings/str_split.h"
+#include "proto/files/files.h"
 
 namespace d4r::ctl {
 namespace {
 
 // From os-release: this one's ID, then those that it is like, the closest first.
 std::vector<std::string> DistributionIds() {
-  std::ifstream release("/etc/os-release");
-  if (!release) release.open("/usr/lib/os-release");
+  constexpr size_t kMaxBytes = 64 << 10;
+  absl::StatusOr<std::string> release = ReadFile("/etc/os-release", kMaxBytes);
+  if (!release.ok()) release = ReadFile("/usr/lib/os-release", kMaxBytes);
+  const std::string text = release.value_or("");
   std::map<std::string, std::string> fields;
-  for (std::string line; std::getline(release, line);) {
+  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
     fields.insert(std::pair<std::string, std::string>(absl::StrSplit(line, absl::MaxSplits('=', 1))));
   }
   const std::string ids = fields["ID"] + " " + fields["ID_LIKE"];

@@ -1,10 +1,11 @@
 #include "daemon/modules/store/kernel_store.h"
 
-#include <fstream>
 #include <functional>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "proto/files/files.h"
+#include "proto/text.h"
 
 namespace d4r {
 namespace {
@@ -19,9 +20,10 @@ bool IsFile(const Path& path) {
 }
 
 bool IsMarkedAccurate(const Path& folder) {
-  const Path mark = folder / "d4r-accuracy.txt";
-  int version = 0;
-  return IsFile(mark) && std::ifstream(mark) >> version && version == 1;
+  constexpr size_t kMaxBytes = 64 << 10;
+  const std::string mark =
+      DecodeText(ReadFile(folder / "d4r-accuracy.txt", kMaxBytes).value_or("")).value_or("");
+  return std::strtol(mark.c_str(), nullptr, 10) == 1;
 }
 
 bool IsTargetName(const std::string& name) {

@@ -179,7 +179,7 @@ def test_takes_the_best_folder_that_has_a_manifest(user):
     ) == (4, 3, 2, 3)
     add("accuracy/gfx1201", 2)
     assert depth(D4R_PREFER_ACCURACY="1") is None
-    user.write("native/accuracy/gfx1201/d4r-accuracy.txt", b"1\n")
+    user.write("native/accuracy/gfx1201/d4r-accuracy.txt", "1\r\n".encode("utf-16"))
     assert depth(D4R_PREFER_ACCURACY="1", D4R_NATIVE_DIR="", D4R_ZLUDA_NATIVE_DIR=user.folder / "native") == 2
     assert user.counts()["no_manifest"] == 1
 
