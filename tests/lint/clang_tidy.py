@@ -17,7 +17,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -42,7 +42,7 @@ class Precompiled:
 @dataclass(frozen=True)
 class Compilation:
     source: Path
-    directory: Path
+    directory: Path = field(compare=False)  # several DLLs have the same source, which is checked once
     options: tuple[str, ...]
     precompiled: Precompiled | None
 
