@@ -12,8 +12,10 @@ static inline const char* d4r_engine_of_preset(unsigned long preset) {
   return preset >= 1 && preset <= 7 ? "E" : NULL;
 }
 
-// By a preset's letter, number or generation, in any letter case. Null for any other text.
+// By a preset's letter, number or generation, in any letter case; or Q, which stands for no preset. Null for
+// any other text.
 static inline const char* d4r_engine_of_model(const char* model) {
+  if (strcasecmp(model, "Q") == 0) return "Q";
   if (strcasecmp(model, "DLSS4.5") == 0) return "M";
   if (strcasecmp(model, "DLSS4") == 0 || strcasecmp(model, "transformer") == 0) return "K";
   if (strcasecmp(model, "DLSS3") == 0 || strcasecmp(model, "CNN") == 0) return "E";

@@ -176,10 +176,9 @@ class CheckingStream final : public ForwardingStream {
       if (!(cut.part.*wanted)) continue;
       const DeviceAddress from =
           cut.whole.address + cut.origin.y * cut.whole.pitch + cut.origin.x * PlaceBytes(cut.whole);
-      D4R_TRY_ASSIGN(
-          copy, cut.part.name == "repaired_frames"
-                    ? room_.CopyHostWord(inner(), from)
-                    : room_.Copy(inner(), from, cut.whole.pitch, cut.part.row_bytes(), cut.part.size.height));
+      D4R_TRY_ASSIGN(copy, cut.part.is_host_word() ? room_.CopyHostWord(inner(), from)
+                                                   : room_.Copy(inner(), from, cut.whole.pitch,
+                                                                cut.part.row_bytes(), cut.part.size.height));
     }
     return copies;
   }

@@ -63,7 +63,9 @@ struct Patch {
       const Square& square = squares[i / kPatch.width / kSide * across + i % kPatch.width / kSide];
       const float light = square.light * stops(1);
       color.push_back({light * stops(1.5F), light * stops(1.5F), light * stops(1.5F), Uniform(random, 0, 1)});
-      depth.push_back({square.depth * stops(0.15F)});
+      // Its root is a half, so that no device rounds it another way and picks another sample's motion.
+      const float root = HalfToFloat(FloatToHalf(std::sqrt(square.depth * stops(0.15F))));
+      depth.push_back({root * root});
       motion.push_back(between(-kLargestTileMotion, kLargestTileMotion));
       diffuse.push_back(between(0.02F, 0.6F));
       specular.push_back(between(0, 0.4F));
@@ -144,10 +146,12 @@ absl::StatusOr<NoiseFrame> MakeNoiseFrame(Device& device, Stream& stream, const 
   add(frame.guides.specular_albedo, patch.specular, options ? kR11G11B10F : kRgba16F);
   add(frame.guides.normals, patch.normals, kRgba16F);
   if (options) {
-    if (index <= 1) add(frame.reactive, patch.diffuse, kR8Unorm);
+    if (index <= 1) {
+      add(frame.reactive, patch.diffuse, kR8Unorm);
+      frame.sharpness = 0.5F;  // without it, a OnePassOp encodes the output itself
+    }
     add(frame.guides.specular_motion, patch.normals, kRg16F);
     frame.encoding = Encoding::kSrgb;
-    frame.sharpness = 0.5F;
     if (!first) frame.output_size = {view.output.width - 7, view.output.height - 3};
   }
   D4R_TRY(status);

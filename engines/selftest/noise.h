@@ -23,8 +23,8 @@ struct NoiseFrame {
 };
 
 // A view's frame on the device. Those after frame 1 repeat it, as a paused game does. With `options` they
-// have sRGB, packed guides and sharpening, the first two have a reactive mask, and the output shrinks after
-// the first.
+// have sRGB and packed guides, the first two have a reactive mask and sharpening, and the output shrinks
+// after the first.
 absl::StatusOr<NoiseFrame> MakeNoiseFrame(Device& device, Stream& stream, const ViewDesc& view, int index,
                                           bool options);
 

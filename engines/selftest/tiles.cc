@@ -25,8 +25,10 @@ Extent CoarsestGrid(const Op& op) {
 }
 
 // How far into a tile its edges are felt: through the history's filter, or through a shifted window. A window
-// with a border feels them all over.
+// with a border feels them all over, and so does the network of a OnePassOp.
 int MarginOf(const Op& op) {
+  static_assert(kWindowSide % kTileQuads == 0, "a cut must not move the network's tiles");
+  if (std::holds_alternative<OnePassOp>(op.kind)) return kWindowSide;
   const auto* block = std::get_if<Fp8BlockOp>(&op.kind);
   return block != nullptr && block->shape.windows == Windows::kBordered ? kWindowSide : kWindowSide / 2;
 }

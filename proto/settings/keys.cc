@@ -177,7 +177,7 @@ absl::StatusOr<std::string> CanonicalValue(const SettingKey& key, const std::str
       if (IsOneOf(word, "0, default")) return "";
       if (const char* engine = d4r_engine_of_model(absl::StrReplaceAll(word, {{" ", ""}}).c_str()))
         return engine;
-      return refuse("K, M, E or another preset of DLSS (A to G, J, L)");
+      return refuse("K, M, E, Q or another preset of DLSS (A to G, J, L)");
     case kPciAddress:
       if (IsPciAddress(word)) return word;
       return refuse("a PCI address, such as 0000:03:00.0");
@@ -198,7 +198,7 @@ absl::StatusOr<std::string> CanonicalValue(const SettingKey& key, const std::str
 absl::StatusOr<std::string> CanonicalEngine(const std::string& value) {
   if (absl::EqualsIgnoreCase(value, "off")) return "off";
   if (auto model = CanonicalValue({.kind = kModel}, value); model.ok()) return model;
-  return absl::InvalidArgumentError("must be auto, off, K, M or E, not " + Shown(value));
+  return absl::InvalidArgumentError("must be auto, off, K, M, E or Q, not " + Shown(value));
 }
 
 std::string Variable(const char* name) {

@@ -105,6 +105,14 @@ Faults IgnoringControl(int control) {
   }};
 }
 
+// As if a level of Q's network had lost one of the four places below it.
+Faults IgnoringChild(int index) {
+  return {.weights = [=](Network& network) {
+    for (int channel = 0; channel < kOnePassWidth; ++channel)
+      DropInput(std::get<OnePassWeights>(network.kind).down[index / 4], index % 4 * kOnePassWidth + channel);
+  }};
+}
+
 struct Loss {
   std::string engine, stage, what;
   int first, end;
@@ -128,6 +136,13 @@ std::vector<Loss> EveryLoss() {
     losses.push_back({engine, "back", "control", 0, kQuadControls,
                       std::bind_front(Dropping<BackWeights>, DropOutput, &BackWeights::controls)});
   }
+  for (const auto& [what, layer] :
+       {std::pair("feature", &OnePassWeights::first), {"feature_again", &OnePassWeights::again}})
+    losses.push_back({"Q", "one_pass", what, 0, kQuadFeatures,
+                      std::bind_front(Dropping<OnePassWeights>, DropInput, layer)});
+  losses.push_back({"Q", "one_pass", "control", 0, kColorControls,
+                    std::bind_front(Dropping<OnePassWeights>, DropOutput, &OnePassWeights::controls)});
+  losses.push_back({"Q", "one_pass", "child", 0, 4 * kCoarseLevels, IgnoringChild});
   return losses;
 }
 
@@ -230,6 +245,21 @@ TEST_F(LargeFrameTest, OneWrongTokenInTheLastCornerFails) {
 TEST_F(LargeFrameTest, OneUnwrittenValueAnywhereFails) {
   const std::string fault = FaultAfter([](uint16_t* tokens, Extent /*grid*/) { tokens[1234] = 0xffff; });
   EXPECT_THAT(fault, HasSubstr("unwritten"));
+}
+
+TEST_F(LargeFrameTest, QIsComparedInItsLastCornerAndScannedEverywhere) {
+  const auto fault_with = [&](uint16_t bits, int quads_from_end) {
+    device.faults.after = [=](const Op& op) {
+      const auto* pass = std::get_if<OnePassOp>(&op.kind);
+      if (pass == nullptr || pass->reset != 0) return;
+      const Extent quads = QuadGrid(pass->sampling);
+      std::fill_n(At<uint16_t>(pass->history.memory) + 4 * (quads.width * quads.height - quads_from_end), 4,
+                  bits);
+    };
+    return CheckStage(*Load("Q"), selftest::LargeProbe(270), "one_pass").fault;
+  };
+  EXPECT_THAT(fault_with(0, 1), HasSubstr("of `history.memory` is off by"));
+  EXPECT_THAT(fault_with(0xffff, 12345), HasSubstr("unwritten"));
 }
 
 struct AgreementTest : testing::Test {

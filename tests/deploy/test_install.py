@@ -27,7 +27,7 @@ def test_a_moved_prefix_upscales_its_sample_with_its_own_files(user, prefix):
     user.start_daemon()
     user.run("upscale", prefix / "share/d4r/sample/clip.json", "-o", "out")
     assert len(files_in(user.folder / "out")) == 25
-    assert all(any(user.game(engine).run_frame()) for engine in ("K", "M", "RR", "E"))
+    assert all(any(user.game(engine).run_frame()) for engine in ("K", "M", "RR", "E", "Q"))
     user.run("module", "new", "mine")
     assert files_in(user.folder / "mine") == files_in(BUILD / "module-template/cpu") | {"config.mk"}
 

@@ -37,7 +37,7 @@ TEST_F(SelfTestTest, TheCpuAgreesWithTheReferenceAndIsTimed) {
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("passed"), HasSubstr("% of 0.5%"), HasSubstr("report.json")));
   const Json report = Report();
   EXPECT_EQ(report.at("passed"), true);
-  EXPECT_EQ(report.at("engines").size(), 4u);
+  EXPECT_EQ(report.at("engines").size(), 5u);
   for (const Json& engine : report.at("engines")) {
     EXPECT_GE(engine.at("agreement").at("frame_db"), engine.at("tolerance").at("frame_db"));
     EXPECT_EQ(engine.at("launches").back().at("frame"), "960x540");
@@ -76,9 +76,9 @@ TEST_F(HipSelfTestTest, APassIsRememberedAndOnlyWhatPassedIsServed) {
   const auto daemon = StartDaemon("auto");
   const Json status = CtlJson({"status"});
   EXPECT_EQ(status.at("backend"), "hip");
-  EXPECT_EQ(status.at("self_test"), "1 of 4 engines agree with the CPU");
+  EXPECT_EQ(status.at("self_test"), "1 of 5 engines agree with the CPU");
   EXPECT_EQ(status.at("withheld").at(0).at("name"), "M");
-  EXPECT_THAT(Ctl({"metrics"}).out, HasSubstr("d4r_withheld_engines 3"));
+  EXPECT_THAT(Ctl({"metrics"}).out, HasSubstr("d4r_withheld_engines 4"));
   EXPECT_TRUE(FailsWith(Ctl({"engine", "use", "M"}), "engine M is withheld"));
 }
 

@@ -39,12 +39,18 @@ def capture_launches(user, engine, *options, backend="cpu"):
 
 
 def output_of(dump):
-    """The picture that a dump of the back stage expects."""
+    """The picture that a dump of the last layer expects."""
     (file,) = (f for f in (dump / "expected").iterdir() if f.stat().st_size == 8 * OUTPUT[0] * OUTPUT[1])
     return np.frombuffer(file.read_bytes(), np.float16)
 
 
-@pytest.mark.parametrize(("engine", "awkward"), [("K", False), ("M", True), ("RR", False), ("E", False)])
+def last_layer(engine):
+    return "one_pass" if engine == "Q" else "back"
+
+
+@pytest.mark.parametrize(
+    ("engine", "awkward"), [("K", False), ("M", True), ("RR", False), ("E", False), ("Q", False)]
+)
 def test_a_captured_clip_gives_the_games_pictures(user, engine, awkward):
     user.start_daemon()
     game = user.game(engine, awkward).start()
@@ -54,8 +60,8 @@ def test_a_captured_clip_gives_the_games_pictures(user, engine, awkward):
 
     frames = json.loads((user.folder / "clip/clip.json").read_text())["frames"]
     played = [frame.get("reset", False) for frame in frames].index(True) + ROUND
-    options = ["--backend=cpu", "--engine", engine, "--frames", played, "--layer=back", "--against=none"]
-    user.run("replay", "clip", *options, "--save=last")
+    options = ["--backend=cpu", "--engine", engine, "--frames", played, "--against=none"]
+    user.run("replay", "clip", *options, "--layer", last_layer(engine), "--save=last")
     (dump,) = (user.folder / "last").iterdir()
     expected = np.frombuffer(game.pictures[ROUND - 1], np.float16)
     if awkward:  # its vectors were rescaled, so the engine is given floats
@@ -89,14 +95,14 @@ def test_a_captured_clip_has_the_mask_the_encoding_the_sharpness_and_the_output_
     assert np.array_equal(picture, np.frombuffer(game.pictures[1], np.float16).reshape(22, 34, 4)[:19, :, :3])
 
 
-@pytest.mark.parametrize("engine", ["K", "RR", "E"])
+@pytest.mark.parametrize("engine", ["K", "RR", "E", "Q"])
 def test_captured_launches_replay_exactly(user, engine):
     dumps = capture_launches(user, engine, "--frames=2")
     assert_undisturbed(user.games[0])
     report = user.json("replay", "dumps", "--backend=cpu", "--exact", "--runs=1", "--trace=trace.json")
     launches = report["launches"]
     assert [launch["dump"] for launch in launches] == [dump.name for dump in dumps]
-    assert [launch["frame"] for launch in launches if launch["layer"] == "back"] == [0, 1]
+    assert [launch["frame"] for launch in launches if launch["layer"] == last_layer(engine)] == [0, 1]
     assert all(launch["outputs"] and launch["device_ms"]["p50"] > 0 for launch in launches)
     slices = [
         e for e in json.loads((user.folder / "trace.json").read_text())["traceEvents"] if e["ph"] == "X"

@@ -74,7 +74,13 @@ def test_modules_and_caches_are_counted_and_every_name_in_use_exists(user):
     game.run_frame()
     assert values(user, "d4r_module_in_service", "module") == {module: 0}
     assert values(user, "d4r_module_device_seconds_count", "module") == {module: 2}
-    assert values(user, "d4r_game_frames_total", "engine", game="game") == {"K": 0, "M": 4, "RR": 0, "E": 0}
+    assert values(user, "d4r_game_frames_total", "engine", game="game") == {
+        "K": 0,
+        "M": 4,
+        "RR": 0,
+        "E": 0,
+        "Q": 0,
+    }
     assert load_module(user) == module
     for cache in ("plans", "module_gate"):
         assert values(user, "d4r_cache_lookups_total", "result", cache=cache) == {"hit": 1, "miss": 1}

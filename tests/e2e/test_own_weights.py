@@ -78,7 +78,7 @@ def test_the_walk(user):
     assert play_round(game) == usual
 
 
-@pytest.mark.parametrize("engine", ["K", "M", "RR", "E"])
+@pytest.mark.parametrize("engine", ["K", "M", "RR", "E", "Q"])
 def test_a_swap_keeps_the_history_and_serves_what_a_daemon_would_that_started_on_them(user, engine):
     mine = retrained(user, engine)
     user.start_daemon()

@@ -93,6 +93,13 @@ def test_a_file_reads_the_same_however_it_is_saved(user, content):
     assert user.json("settings", "--game", "C:\\Games\\my game.EXE")["keys"]["Model"] == "K"
 
 
+def test_a_model_may_be_q_which_is_no_preset(user):
+    save(user, "[DLSS]\nModel = q")
+    assert user.json("settings")["keys"] == {"Model": "Q"}
+    user.start_daemon()
+    assert user.json("status")["default_engine"] == "Q"
+
+
 @pytest.mark.parametrize("model", ["E", "cnn", "DLSS 3", "a", "7"])
 def test_the_convolutional_presets_are_engine_e(user, model):
     save(user, f"[DLSS]\nModel = {model}")

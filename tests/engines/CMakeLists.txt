@@ -4,4 +4,4 @@ d4r_add_test(engines_test
 
 d4r_add_test(profile_test SOURCES profile_test.cc LIBRARIES d4r_profile d4r_host_device d4r_instances d4r_test_devices)
 target_compile_options(profile_test PRIVATE -O0)
-target_sources(engines_test PRIVATE every_engine_test.cc options_test.cc rules_test.cc)
+target_sources(engines_test PRIVATE every_engine_test.cc handover_test.cc options_test.cc rules_test.cc)

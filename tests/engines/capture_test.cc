@@ -23,7 +23,7 @@ class Capture : public test::DeviceTest {};
 TEST_P(Capture, EveryLaunchReplaysExactly) {
   for (const EngineInfo& engine : ListEngines()) {
     const auto launches = Check(CaptureScene(*device_, engine.name, DefaultDataDir() / "weights", kSmall));
-    EXPECT_GT(launches.size(), 20U);
+    EXPECT_GE(launches.size(), engine.name == "Q" ? 4U : 21U);
     for (const Launch& launch : launches) {
       SCOPED_TRACE(launch.engine + " " + launch.stage);
       EXPECT_EQ(CheckFields(launch.op), absl::OkStatus());
@@ -84,6 +84,23 @@ TEST(Launches, ImpossibleFieldsOfEsOpsAreNamed) {
       {{UpOp{.grid = {4, 4}, .shape = {64, 3, 32}}}, "`shape`"},
       {{BackOp{.sampling = sampling, .kind = TokenKind::kNarrow}}, "`kind`"}};
   for (const auto& [op, field] : cases) EXPECT_THAT(CheckFields(op).message(), HasSubstr(field));
+}
+
+TEST(Launches, ImpossibleFieldsOfQsOpAreNamed) {
+  const Launch launch = Check(CaptureScene(*reference::MakeDevice(), "Q", DefaultDataDir() / "weights",
+                                           kSmall, Matching("one_pass")))
+                            .at(1);
+  const std::pair<void (*)(OnePassOp&), const char*> cases[] = {
+      {[](OnePassOp& op) { op.sampling.tokens.width = INT32_MAX; }, "`sampling`"},
+      {[](OnePassOp& op) { op.motion_size = {}; }, "`motion`"},
+      {[](OnePassOp& op) { op.output.format = PixelFormat::kR8Unorm; }, "`output`"},
+      {[](OnePassOp& op) { op.encoding = Encoding{3}; }, "`encoding`"},
+      {[](OnePassOp& op) { op.marks = op.previous_marks = 1; }, "`previous_marks`"}};
+  for (const auto& [spoil, field] : cases) {
+    Op op = launch.op;
+    spoil(std::get<OnePassOp>(op.kind));
+    EXPECT_THAT(CheckFields(op).message(), HasSubstr(field));
+  }
 }
 
 // The reference, with a fault after or instead of each op.

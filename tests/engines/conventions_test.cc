@@ -203,6 +203,7 @@ INSTANTIATE_TEST_SUITE_P(K, Conventions, testing::ValuesIn(BackendNames()), Name
 INSTANTIATE_TEST_SUITE_P(M, Conventions, testing::ValuesIn(BackendNames()), NameOfDevice);
 INSTANTIATE_TEST_SUITE_P(RR, Conventions, testing::ValuesIn(BackendNames()), NameOfDevice);
 INSTANTIATE_TEST_SUITE_P(E, Conventions, testing::ValuesIn(BackendNames()), NameOfDevice);
+INSTANTIATE_TEST_SUITE_P(Q, Conventions, testing::ValuesIn(BackendNames()), NameOfDevice);
 
 }  // namespace
 }  // namespace d4r::test

@@ -12,7 +12,7 @@ TEST(EveryEngine, HasTheSuitesOfFramesAndConventions) {
   std::set<std::string> suites;
   for (int i = 0; i < all.total_test_suite_count(); ++i) suites.insert(all.GetTestSuite(i)->name());
   for (const EngineInfo& engine : ListEngines()) {
-    for (const char* suite : {"/Frames", "/Conventions", "/Options", "/Rules", "/WholeFrame"}) {
+    for (const char* suite : {"/Frames", "/Conventions", "/Options", "/Rules", "/Handover", "/WholeFrame"}) {
       EXPECT_TRUE(suites.contains(std::string(engine.name) + suite)) << engine.name << suite;
     }
   }

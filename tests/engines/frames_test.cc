@@ -278,6 +278,7 @@ INSTANTIATE_TEST_SUITE_P(K, Frames, testing::ValuesIn(BackendNames()), NameOfDev
 INSTANTIATE_TEST_SUITE_P(M, Frames, testing::ValuesIn(BackendNames()), NameOfDevice);
 INSTANTIATE_TEST_SUITE_P(RR, Frames, testing::ValuesIn(BackendNames()), NameOfDevice);
 INSTANTIATE_TEST_SUITE_P(E, Frames, testing::ValuesIn(BackendNames()), NameOfDevice);
+INSTANTIATE_TEST_SUITE_P(Q, Frames, testing::ValuesIn(BackendNames()), NameOfDevice);
 
 using WholeFrame = EngineTest;
 
@@ -297,14 +298,26 @@ INSTANTIATE_TEST_SUITE_P(K, WholeFrame, testing::ValuesIn(AllDeviceNames()), Nam
 INSTANTIATE_TEST_SUITE_P(M, WholeFrame, testing::ValuesIn(AllDeviceNames()), NameOfDevice);
 INSTANTIATE_TEST_SUITE_P(RR, WholeFrame, testing::ValuesIn(AllDeviceNames()), NameOfDevice);
 INSTANTIATE_TEST_SUITE_P(E, WholeFrame, testing::ValuesIn(AllDeviceNames()), NameOfDevice);
+INSTANTIATE_TEST_SUITE_P(Q, WholeFrame, testing::ValuesIn(AllDeviceNames()), NameOfDevice);
 
-TEST(LightEngine, AViewNeedsLessMemoryThanKs) {
+// What a view takes from its device.
+size_t BytesOfView(const char* name, Extent render, Extent output) {
   const auto device = reference::MakeDevice();
-  const auto bytes = [&](const char* name, Extent size) {
-    const auto engine = Check(LoadEngine(name, *device, DefaultDataDir() / "weights"));
-    return Check(engine->CreateView({.output = size, .max_render = size}))->device_bytes();
-  };
-  for (const Extent size : {Extent{129, 73}, {1280, 800}}) EXPECT_LT(bytes("E", size), bytes("K", size));
+  const auto engine = Check(LoadEngine(name, *device, DefaultDataDir() / "weights"));
+  const size_t before = Check(device->MemoryInUse());
+  const auto view = Check(engine->CreateView({.output = output, .max_render = render}));
+  const size_t taken = Check(device->MemoryInUse()) - before;
+  EXPECT_NEAR(view->device_bytes(), taken, 256) << name;
+  return taken;
+}
+
+TEST(ViewMemory, OfEIsLessThanKs) {
+  for (const Extent size : {Extent{129, 73}, {1280, 800}})
+    EXPECT_LT(BytesOfView("E", size, size), BytesOfView("K", size, size));
+}
+
+TEST(ViewMemory, OfQIsAtMost175MegabytesAt4K) {
+  EXPECT_LE(BytesOfView("Q", {1920, 1080}, {3840, 2160}), 175'000'000U);
 }
 
 }  // namespace

@@ -254,14 +254,20 @@ TEST_P(Options, EveryLaunchIsCapturedAndReplaysExactly) {
     for (const auto& difference : Compare(launch, outcome, RecordedOutcome(launch)))
       EXPECT_EQ(difference.different, 0U);
   }
-  EXPECT_THAT(stages, testing::IsSupersetOf(
-                          {"resample", "decode", "repeat", "reactive", "forget", "back", "hold", "present"}));
+  if (engine_name_ == "Q") {
+    EXPECT_THAT(stages,
+                testing::UnorderedElementsAre("resample", "exposure", "repeat", "one_pass", "present"));
+  } else {
+    EXPECT_THAT(stages, testing::IsSupersetOf({"resample", "decode", "repeat", "reactive", "forget", "back",
+                                               "hold", "present"}));
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(K, Options, testing::ValuesIn(BackendNames()), NameOfDevice);
 INSTANTIATE_TEST_SUITE_P(M, Options, testing::ValuesIn(BackendNames()), NameOfDevice);
 INSTANTIATE_TEST_SUITE_P(RR, Options, testing::ValuesIn(BackendNames()), NameOfDevice);
 INSTANTIATE_TEST_SUITE_P(E, Options, testing::ValuesIn(BackendNames()), NameOfDevice);
+INSTANTIATE_TEST_SUITE_P(Q, Options, testing::ValuesIn(BackendNames()), NameOfDevice);
 
 }  // namespace
 }  // namespace d4r::test

@@ -223,6 +223,7 @@ INSTANTIATE_TEST_SUITE_P(K, Rules, testing::ValuesIn(BackendNames()), NameOfDevi
 INSTANTIATE_TEST_SUITE_P(M, Rules, testing::ValuesIn(BackendNames()), NameOfDevice);
 INSTANTIATE_TEST_SUITE_P(RR, Rules, testing::ValuesIn(BackendNames()), NameOfDevice);
 INSTANTIATE_TEST_SUITE_P(E, Rules, testing::ValuesIn(BackendNames()), NameOfDevice);
+INSTANTIATE_TEST_SUITE_P(Q, Rules, testing::ValuesIn(BackendNames()), NameOfDevice);
 
 }  // namespace
 }  // namespace d4r::test

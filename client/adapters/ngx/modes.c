@@ -7,8 +7,8 @@
 #include "proto/presets.h"
 
 static const ngx_mode modes[] = {
-    {"Performance", 1 / 2.0, "M"},      {"Balanced", 0.58, "K"},        {"Quality", 2 / 3.0, "K"},
-    {"UltraPerformance", 1 / 3.0, "M"}, {"UltraQuality", 1 / 1.3, "K"}, {"DLAA", 1, "K"},
+    {"Performance", 1 / 2.0, "M"},      {"Balanced", 0.58, ""},        {"Quality", 2 / 3.0, ""},
+    {"UltraPerformance", 1 / 3.0, "M"}, {"UltraQuality", 1 / 1.3, ""}, {"DLAA", 1, ""},
 };
 
 const ngx_mode* ngx_find_mode(uint32_t quality) {
@@ -17,7 +17,7 @@ const ngx_mode* ngx_find_mode(uint32_t quality) {
 
 const char* ngx_choose_engine(const ngx_parameters* parameters) {
   const ngx_mode* mode = ngx_find_mode(ngx_get_uint(parameters, "PerfQualityValue", UINT32_MAX));
-  if (!mode) return "K";
+  if (!mode) return "";
   char hint[64];
   (void)snprintf(hint, sizeof hint, "DLSS.Hint.Render.Preset.%s", mode->name);
   const char* engine = d4r_engine_of_preset(ngx_get_uint(parameters, hint, 0));

@@ -99,9 +99,9 @@ absl::Status ReplayClip(const Arguments& arguments, Options options) {
     D4R_TRY_ASSIGN(const int frames, arguments.GetCount("frames", static_cast<int>(clip.frames.size())));
     clip.frames.resize(frames);
   }
-  options.insert({{"clip", ""}, {"engine", "K"}});
-  const auto inputs =
-      absl::EqualsIgnoreCase(options["engine"], "RR") ? clip::Inputs::kNoisyWithGuides : clip::Inputs::kClean;
+  options.insert({"clip", ""});
+  const auto inputs = absl::EqualsIgnoreCase(arguments.Get("engine"), "RR") ? clip::Inputs::kNoisyWithGuides
+                                                                            : clip::Inputs::kClean;
   D4R_TRY_ASSIGN(const clip::FileSurvey survey, CheckFiles(clip, inputs));
   for (const auto& warnings : {clip.warnings, survey.warnings}) {
     for (const std::string& warning : warnings) Note("warning: " + warning);

@@ -58,7 +58,8 @@ class Command {
       device_ = std::move(opened.device);
     }
     if (Has("clip")) {
-      D4R_TRY_ASSIGN(clip_, PlayClip(stdin, *device_, Get("engine"), data_dir_ / "weights", filter_));
+      const std::string engine = Get("engine", std::string(ListEngines().front().name));
+      D4R_TRY_ASSIGN(clip_, PlayClip(stdin, *device_, engine, data_dir_ / "weights", filter_));
     }
     return Has("phases") ? WritePhases() : Examine();
   }

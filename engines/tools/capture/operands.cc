@@ -132,8 +132,8 @@ class Lister {
         name);
     if (size.height > 1) operands.back().pitch = image.pitch;
   }
-  void OptionalPicture(std::string_view name, const Image& image, Extent size) {
-    image.format == PixelFormat::kNone ? Unused(name, image.address) : Picture(name, image, size);
+  void OptionalPicture(std::string_view name, const Image& image, Extent size, Use use = kIn) {
+    image.format == PixelFormat::kNone ? Unused(name, image.address) : Picture(name, image, size, use);
   }
 
   void Check(const Sampling& given) {
@@ -162,6 +162,7 @@ class Lister {
   }
 
   void List(const ExposureOp& op) {
+    Require(op.encoding <= Encoding::kPq, "encoding");
     Picture("color", op.color, op.render);
     OptionalPicture("exposure_image", op.exposure_image, {1, 1});
     OptionalPicture("depth", op.depth, op.render);
@@ -214,12 +215,13 @@ class Lister {
     Check(op.sampling);
     if (!bad_field.empty()) return;
     const Sampling& sampling = op.sampling;
+    Require(op.encoding <= Encoding::kPq, "encoding");
     State(op.state, kInOut);
     Plane("repaired_frames", op.repaired_frames, {1, 1}, 1, kWord, kInOut);
     Picture("color", op.color, sampling.render);
     Picture("depth", op.depth, sampling.render);
     Picture("motion", op.motion, op.motion_size);
-    if (op.output.format != PixelFormat::kNone) Picture("output", op.output, sampling.output, kOut);
+    OptionalPicture("output", op.output, sampling.output, kOut);
     Texels("previous.color", op.previous.color, HistorySize(sampling.output), InUnless(op.reset));
     Texels("previous.memory", op.previous.memory, QuadGrid(sampling), InUnless(op.reset));
     History(op.history, sampling, kOut);

@@ -20,6 +20,8 @@ struct Operand {
   size_t row_bytes() const { return element_bytes() * channels * size.width; }
   // From the first element to the end of the last; 0 for an address that this op does not use.
   size_t bytes() const { return size.height == 0 ? 0 : pitch * (size.height - 1) + row_bytes(); }
+  // Whether it is the one word of an op that lies in host memory.
+  bool is_host_word() const { return name == "repaired_frames"; }
   // Calls `visit` with where each row starts, in an allocation at `base`.
   void ForEachRow(DeviceAddress base, const auto& visit) const {
     for (int y = 0; y < size.height; ++y) visit(address - base + y * pitch);

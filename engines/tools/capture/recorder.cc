@@ -10,6 +10,16 @@
 #include "kernels/device/transfer.h"
 
 namespace d4r::capture {
+namespace {
+
+// In the engine's weight file.
+std::string TensorPrefixOf(const Launch& launch) {
+  const auto& kind = launch.op.kind;
+  if (std::holds_alternative<StemOp>(kind) || std::holds_alternative<OnePassOp>(kind)) return "";
+  return std::holds_alternative<EmbedOp>(kind) ? "front" : launch.stage;
+}
+
+}  // namespace
 
 // Stands between an engine and its stream.
 class Recording::Tap final : public ForwardingStream {
@@ -24,20 +34,19 @@ class Recording::Tap final : public ForwardingStream {
     std::vector<Copy>& copies = recording_.launches_.emplace_back(Pending{stage, op, PlanCopies(op)}).copies;
     for (Copy& copy : copies) {
       if (!copy.read) continue;
-      D4R_TRY_ASSIGN(copy.before, Fetch(op, copy));
+      D4R_TRY_ASSIGN(copy.before, Fetch(copy));
     }
     D4R_TRY(inner().Run(op));
     for (Copy& copy : copies) {
       if (!copy.written) continue;
-      D4R_TRY_ASSIGN(copy.after, Fetch(op, copy));
+      D4R_TRY_ASSIGN(copy.after, Fetch(copy));
     }
     return absl::OkStatus();
   }
 
  private:
-  absl::StatusOr<const uint8_t*> Fetch(const Op& op, const Copy& copy) {
-    const auto* back = std::get_if<BackOp>(&op.kind);
-    if (back != nullptr && copy.base == back->repaired_frames) return room_.CopyHostWord(inner(), copy.base);
+  absl::StatusOr<const uint8_t*> Fetch(const Copy& copy) {
+    if (copy.is_host_word) return room_.CopyHostWord(inner(), copy.base);
     return room_.Copy(inner(), copy.base, 0, copy.bytes, 1);
   }
 
@@ -47,7 +56,7 @@ class Recording::Tap final : public ForwardingStream {
     std::vector<Copy> copies;
     for (const Operand& operand : operands) {
       if (copies.empty() || operand.address >= copies.back().base + copies.back().bytes) {
-        copies.push_back({.base = operand.address});
+        copies.push_back({.base = operand.address, .is_host_word = operand.is_host_word()});
       }
       Copy& copy = copies.back();
       copy.bytes = std::max(copy.bytes, operand.address - copy.base + operand.bytes());
@@ -95,9 +104,7 @@ absl::StatusOr<Launch> Recording::Collect(size_t index, const WeightFile& weight
     });
   }
   if (std::optional<Network> network = BlankWeightsOf(launch.op)) {
-    const bool embeds = std::holds_alternative<EmbedOp>(launch.op.kind);
-    const bool is_stem = std::holds_alternative<StemOp>(launch.op.kind);
-    D4R_TRY(weights.Fill(embeds ? "front" : is_stem ? "" : launch.stage, *network));
+    D4R_TRY(weights.Fill(TensorPrefixOf(launch), *network));
     launch.weights = std::make_shared<Network>(*std::move(network));
   }
   return launch;

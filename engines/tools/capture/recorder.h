@@ -41,6 +41,7 @@ class Recording {
   struct Copy {
     DeviceAddress base;
     size_t bytes;
+    bool is_host_word;
     bool read, written;
     const uint8_t* before = nullptr;
     const uint8_t* after = nullptr;

@@ -17,7 +17,7 @@
 // NOLINTBEGIN: Abseil's macros
 ABSL_FLAG(std::string, backend, "auto", "auto, hip, cuda or cpu");
 ABSL_FLAG(std::string, target, "", "the code to run, such as sm_90 or AVX2; the best one by default");
-ABSL_FLAG(std::string, engine, "K", "the engine's name");
+ABSL_FLAG(std::string, engine, std::string(d4r::ListEngines().front().name), "the engine's name");
 ABSL_FLAG(std::string, data, "", "the folder that holds kernels/ and weights/; the daemon's by default");
 ABSL_FLAG(std::string, render, "1920x1080", "the render size");
 ABSL_FLAG(std::string, output, "3840x2160", "the output size");

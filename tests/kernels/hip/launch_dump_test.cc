@@ -103,11 +103,12 @@ TEST_P(LaunchDump, EachLaunchOfEachEngineReplays) {
     EXPECT_THAT(Contents(folder / "dump.txt"), testing::StartsWith("d4r-launch-dump 1\nengine " + name));
     std::set<fs::path> launches(fs::directory_iterator(folder), {});
     launches.erase(folder / "dump.txt");
-    EXPECT_GT(launches.size(), 10U);
+    const bool one_pass = name == "Q";
+    EXPECT_GE(launches.size(), one_pass ? 2U : 11U);
     int changes = 0;
     for (int number = 0; const fs::path& launch : launches)
       changes += Replay(launch, number++, model) ? 1 : 0;
-    EXPECT_GT(changes, 3);
+    EXPECT_GE(changes, one_pass ? 2 : 4);
   }
 }
 
