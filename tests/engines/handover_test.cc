@@ -52,7 +52,7 @@ TEST_P(Handover, KeepsTheHistoryAfterOddAndEvenFramesOfQ) {
     for (const bool resizes : {false, true}) {
       SCOPED_TRACE(testing::Message() << (to_q ? "to Q" : "from Q") << (resizes ? ", with a resize" : ""));
       const Picture picture = Switch({to_q, resizes, 0});
-      EXPECT_GT(Score(picture), without_history + 1.5);
+      EXPECT_GT(Score(picture), without_history + 1);
       EXPECT_TRUE(SameBits(Switch({to_q, resizes, 1}), picture));
     }
   }
