@@ -107,7 +107,9 @@ class CheckingStream final : public ForwardingStream {
     std::seed_seq seed = {stages_.passed(), static_cast<size_t>(frame_)};
     std::mt19937 random(seed);
     Op op = given;
-    const std::optional<Network> weights = NoiseWeights(op, random);
+    // Slim weights may have a kernel of their own. A user's weights may be of either kind.
+    const bool slim = device_.info().prefers_slim_network && frame_ > 0;
+    const std::optional<Network> weights = NoiseWeights(op, random, slim);
     std::unique_ptr<Buffer> packed;
     if (weights) {
       D4R_TRY_ASSIGN(packed, device_.PackWeights(*weights));

@@ -111,13 +111,14 @@ absl::Status Spread(Stream& stream, DeviceAddress pattern, const capture::Operan
 
 }  // namespace
 
-std::optional<Network> NoiseWeights(const Op& op, std::mt19937& random) {
+std::optional<Network> NoiseWeights(const Op& op, std::mt19937& random, bool slim) {
   std::optional<Network> blank = capture::BlankWeightsOf(op);
   if (!blank) return std::nullopt;
   Network network = RandomNetwork(*std::move(blank), random);
   if (auto* front = std::get_if<FrontWeights>(&network.kind)) PassFeaturesThrough(front->quad, front->embed);
   if (auto* embed = std::get_if<EmbedWeights>(&network.kind))
     PassFeaturesThrough(embed->hidden, embed->embed);
+  if (auto* pass = std::get_if<OnePassWeights>(&network.kind); pass != nullptr && slim) MakeSlim(*pass);
   return network;
 }
 

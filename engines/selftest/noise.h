@@ -14,8 +14,8 @@
 
 namespace d4r::selftest {
 
-// Nothing if the op has no weights.
-std::optional<Network> NoiseWeights(const Op& op, std::mt19937& random);
+// Nothing if the op has no weights. `slim` is for a OnePassOp's.
+std::optional<Network> NoiseWeights(const Op& op, std::mt19937& random, bool slim);
 
 struct NoiseFrame {
   Frame frame;

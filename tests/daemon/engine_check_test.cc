@@ -72,11 +72,13 @@ class FaultyDevice final : public Device {
   absl::StatusOr<std::unique_ptr<Event>> CreateEvent() override { return cpu_->CreateEvent(); }
   absl::StatusOr<size_t> MemoryInUse() override { return cpu_->MemoryInUse(); }
 
+  void PreferSlim() { info_.prefers_slim_network = true; }
+
   Faults faults;
 
  private:
   const std::unique_ptr<Device> cpu_ = Must(OpenDevice({.backend = "cpu", .cpu_threads = 1})).device;
-  const DeviceInfo info_ = {.is_gpu = true};
+  DeviceInfo info_ = {.is_gpu = true};
 };
 
 // As if the kernel had lost that input of the layer.
@@ -209,6 +211,20 @@ TEST_F(EngineCheckTest, AFaultThatOnlyTheTrainedWeightsMeetFails) {
   const Verdict verdict = Check("E");
   EXPECT_EQ(verdict.result, kFailed);
   EXPECT_THAT(verdict.reason, HasSubstr("its pictures are wrong"));
+}
+
+TEST_F(EngineCheckTest, ADeviceThatPrefersSlimWeightsIsCheckedOnBothKinds) {
+  device.PreferSlim();
+  const auto engine = Load("Q");
+  for (const bool slim : {false, true}) {
+    device.faults.weights = [=](Network& network) {
+      auto& weights = std::get<OnePassWeights>(network.kind);
+      if (weights.IsSlim() == slim) DropInput(weights.first, 0);
+    };
+    std::vector<LaunchFigures> figures;
+    ASSERT_EQ(CheckLaunches(device, *engine, selftest::kOptionsProbe, figures), absl::OkStatus());
+    EXPECT_THAT(selftest::Judge(figures).message(), HasSubstr(slim ? "with options" : "after a reset"));
+  }
 }
 
 TEST_F(EngineCheckTest, TheLargeFrameShrinksToFitTheMemory) {

@@ -26,4 +26,12 @@ inline Network RandomNetwork(Network network, std::mt19937& random) {
   return network;
 }
 
+inline void MakeSlim(OnePassWeights& weights) {
+  for (Linear* layer : {&weights.down[0], &weights.mix, &weights.hidden}) {
+    for (size_t i = 0; i < layer->weight.size(); ++i) {
+      if (i % kOnePassWidth >= kSlimWidth) layer->weight[i] = 0;
+    }
+  }
+}
+
 }  // namespace d4r
