@@ -27,6 +27,7 @@ foreach(target ${D4R_BUILT_GPU_TARGETS})
     set(compile ${D4R_AMD_CLANG} -x hip -c -O3 --offload-arch=${target} --offload-device-only --no-gpu-bundle-output
                 -nogpulib -nogpuinc -mcode-object-version=5 -fno-hip-fp32-correctly-rounded-divide-sqrt
                 -fapprox-func -fuse-cuid=none -Wall -Wextra -Werror -Wno-unused-command-line-argument
+                -Wno-missing-field-initializers
                 -Xclang -target-feature -Xclang -real-true16)  # see kernels/module/abi.h
   else()
     list(JOIN d4r_radeon_targets " " radeons)

@@ -1,8 +1,10 @@
 #include "kernels/gpu/launch.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 
+#include "kernels/gpu/one_pass_patch.h"
 #include "kernels/gpu/tensor_items.h"
 #include "kernels/gpu/work_items.h"
 #include "kernels/instances/instances.h"
@@ -68,7 +70,17 @@ Launch Plan(const MaxPoolOp& op) {
   return {KernelName("max_pool"), &op, Area(PixelStrips(PooledChunks(op))), true};
 }
 Launch Plan(const UpOp& op) { return {KernelName(op.shape), &op, Area(TokenPatches(op.grid)), true}; }
-Launch Plan(const OnePassOp& op) { return {KernelName("one_pass"), &op, Area(TileGrid(op.sampling)), true}; }
+Launch Plan(const OnePassOp& op) {
+  const Sampling& sampling = op.sampling;
+  const KernelName name(IsUsual(op) ? "one_pass" : "one_pass_general");
+  // Shared memory has room for the samples of no others.
+  const auto fits = [](float scale, float jitter) {
+    return scale > 0 && scale <= 1 && std::abs(jitter) <= 1;
+  };
+  if (!fits(sampling.scale_x, sampling.jitter_x) || !fits(sampling.scale_y, sampling.jitter_y))
+    return {name, &op, 0, true, "the render is larger than the output, or the jitter is over a pixel"};
+  return {name, &op, Area(TokenPatches(sampling.tokens)), true};
+}
 Launch Plan(const ScanOp& op) { return {KernelName("scan"), &op, RunsInRow(op) * op.words.height, false}; }
 Launch Plan(const SumOp& op) { return {KernelName("sum"), &op, SumBlocks(op), true}; }
 Launch Plan(const TransposeOp& op) {

@@ -144,7 +144,18 @@ void Pack(const BackWeights& back, Packer& packer) {
   for (const Linear* layer : {&back.quad, &back.hidden, &back.controls}) packer.AddBias(*layer);
 }
 
-void Pack(const OnePassWeights& weights, Packer& packer) { packer.AddMatrix(weights.first); }
+// In the order of PackedOnePass.
+void Pack(const OnePassWeights& weights, Packer& packer) {
+  const auto add = [&](const Linear& layer) { packer.AddLayer(layer, kOnePassWidth); };
+  add(weights.first);
+  for (const Linear& down : weights.down) add(down);
+  for (const Linear& up : weights.up) {
+    for (int first = 0; first < up.outputs; first += kOnePassWidth) add(Outputs(up, first, kOnePassWidth));
+  }
+  add(Sum(weights.mix, weights.again));
+  add(weights.hidden);
+  add(weights.controls);
+}
 
 }  // namespace
 

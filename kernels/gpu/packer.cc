@@ -54,6 +54,26 @@ void Packer::AddTable(const float* table, int rows, int columns, float scale) {
   }
 }
 
+void Packer::AddLayer(const Linear& layer, int width) {
+  constexpr int kFour = 4;
+  std::byte* bias = Extend(sizeof(float) * width / 2 * tile::kColumnClasses);
+  for (int lane = 0; lane < tile::kWaveLanes; ++lane) {
+    for (int i = 0; i < width / 2; ++i) {
+      const int column = i / tile::kTileElements * tile::kTileColumns +
+                         PlaceInTile(family_, lane, i % tile::kTileElements).column;
+      const int output = ChannelOfColumn(family_, column, width);
+      const int index = (i / kFour * tile::kColumnClasses + ColumnClass(family_, lane)) * kFour + i % kFour;
+      if (output < layer.outputs)
+        std::memcpy(bias + sizeof(float) * index, &layer.bias[output], sizeof(float));
+    }
+  }
+  for (int first = 0; first < layer.inputs; first += width) {
+    AddMatrix(width, width, [&](int input, int output) {
+      return output < layer.outputs ? layer.at(output, first + input) : 0;
+    });
+  }
+}
+
 void Packer::AddBias(const Linear& layer) {
   for (const float value : layer.bias) Add(value);
 }

@@ -24,6 +24,8 @@ class Packer {
   void AddFp8Matrix(const Linear& layer);
   // Its columns are tokens, which keep their order.
   void AddTable(const float* table, int rows, int columns, float scale = 1);
+  // A tile::Layer. Outputs that `layer` lacks are zero.
+  void AddLayer(const Linear& layer, int width);
   void AddBias(const Linear& layer);
   // As a half.
   void Add(float value);

@@ -41,6 +41,16 @@ int64_t Count(const BackOp& op) {
          Plane(op.kind == TokenKind::kSamples ? sizes.render : sizes.tokens, BytesOf(op.kind));
 }
 
+// The game's images and the old history in; the output and the new history out. Alpha and marks go both ways.
+int64_t Count(const OnePassOp& op) {
+  const Sampling& sizes = op.sampling;
+  const int marks = op.marks == 0 ? 0 : BytesPerPixel(op.mask.format) + 2;
+  return Plane(sizes.render, BytesPerPixel(op.color.format) + BytesPerPixel(op.depth.format) +
+                                 BytesPerPixel(op.motion.format) + marks) +
+         Plane(sizes.output, BytesPerPixel(op.output.format) + (op.alpha == 0 ? 0 : 2 * kHalf)) +
+         Plane(sizes.tokens, 2 * kTokenHistory);
+}
+
 int64_t Count(const Fp8BlockOp& op) {
   return CountTokens(op, 1) + Plane(op.grid, op.shape.predicts != 0 ? kControls : 0);
 }

@@ -98,7 +98,7 @@ D4R_INLINE void CountRepair(DeviceAddress state, DeviceAddress repaired_frames) 
   const uint32_t before = __atomic_exchange_n(repaired, kRepairCounted, __ATOMIC_RELAXED);
 #endif
   if (before == kRepairCounted) return;
-  auto* count = At<volatile uint32_t>(repaired_frames);
+  volatile uint32_t* count = At<uint32_t>(repaired_frames);
   *count = *count + 1;
 }
 

@@ -17,6 +17,23 @@ D4R_DEVICE void AddProduct(Sums<kColumns>& sums, const Halves<kInner>& left,
   }
 }
 
+template <int kInner, int kColumns>
+D4R_DEVICE Fetched<kInner, kColumns> Fetch(const Matrix<kInner, kColumns>& matrix) {
+  const Half2* pairs = reinterpret_cast<const Half2*>(matrix.halves) + Lane();
+  Fetched<kInner, kColumns> fetched;
+  D4R_UNROLL for (int k = 0; k < kInner; k += 8) {
+    D4R_UNROLL for (int n = 0; n < kColumns; n += 8) {
+      fetched.tile[k / 16][n / 16][n % 16 / 4 + k % 16 / 8] = pairs[MatrixIndex(k, n, kColumns) / 2];
+    }
+  }
+  return fetched;
+}
+
+template <typename Find>
+D4R_DEVICE void StoreTile(const Half2 (&tile)[4], Find find) {
+  D4R_UNROLL for (int i = 0; i < 4; ++i) find(i % 2 * 8 + Lane() / 4, i / 2)->pair[Lane() % 4] = tile[i];
+}
+
 }  // namespace d4r::tile
 
 #include "kernels/tile/synchronous.h"

@@ -12,6 +12,7 @@ inline constexpr int kLaneRows = 2;
 D4R_DEVICE constexpr int LaneRowOf(int element) { return element / 2 % 2; }
 
 D4R_DEVICE Half2 NarrowPair(float low, float high) { return isa::Pack(low, high); }
+D4R_DEVICE Half2 NarrowRelu(float low, float high) { return isa::PackRelu(low, high); }
 D4R_DEVICE float WidenHigh(Half2 pair) { return isa::High(pair); }
 
 template <typename Combine>
@@ -23,6 +24,30 @@ D4R_DEVICE float CombineAcrossRow(float value, Combine combine) {
 D4R_DEVICE void AddProductWithTransposed(float (&sums)[8], const Half2 (&left)[4], const Half2 (&right)[4]) {
   isa::MmaSync(sums, left, right[0], right[2]);
   isa::MmaSync(sums + 4, left, right[1], right[3]);
+}
+
+// A tile's four 8x8 blocks: the upper and the lower of its left half, then those of its right half.
+template <int kInner, int kColumns>
+struct Fetched {
+  Half2 tile[kInner / kTileColumns][kColumns / kTileColumns][4];
+};
+
+template <int kInner, int kColumns>
+D4R_DEVICE void AddProduct(Sums<kColumns>& sums, const Halves<kInner>& left,
+                           const Fetched<kInner, kColumns>& right) {
+  D4R_UNROLL for (int step = 0; step < left.kTiles; ++step) {
+    D4R_UNROLL for (int t = 0; t < sums.kTiles; ++t) {
+      const auto& blocks = right.tile[step][t];
+      isa::MmaSync(sums.tile[t], left.tile[step], blocks[0], blocks[1]);
+      isa::MmaSync(sums.tile[t] + 4, left.tile[step], blocks[2], blocks[3]);
+    }
+  }
+}
+
+// `find(row, chunk)` points at the first or the second Chunk of one of the wave's rows.
+template <typename Find>
+D4R_DEVICE void LoadTile(Half2 (&tile)[4], Find find) {
+  isa::LoadBlocks(find(Lane() % kWaveRows, Lane() / kWaveRows), tile);
 }
 
 struct alignas(8) HalfChunk {

@@ -12,11 +12,23 @@ inline constexpr int kLaneRows = 1;
 D4R_DEVICE constexpr int LaneRowOf(int /*element*/) { return 0; }
 
 D4R_DEVICE Half2 NarrowPair(float low, float high) { return isa::PackTowardZero(low, high); }
+D4R_DEVICE Half2 NarrowRelu(float low, float high) { return isa::Max(NarrowPair(low, high), {}); }
 D4R_DEVICE float WidenHigh(Half2 pair) { return isa::HighAlone(pair); }
 
 template <typename Combine>
 D4R_DEVICE float CombineAcrossRow(float value, Combine combine) {
   return combine(value, isa::FromLaneXor<16>(value));
+}
+
+template <typename Find>
+D4R_DEVICE void LoadTile(Half2 (&tile)[4], Find find) {
+  const Chunk chunk = *find(Lane() % kWaveRows, Lane() / kWaveRows);
+  D4R_UNROLL for (int i = 0; i < 4; ++i) tile[i] = chunk.pair[i];
+}
+
+template <typename Find>
+D4R_DEVICE void StoreTile(const Half2 (&tile)[4], Find find) {
+  *find(Lane() % kWaveRows, Lane() / kWaveRows) = BitCast<Chunk>(tile);
 }
 
 template <int kColumns, typename Find>

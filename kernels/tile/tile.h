@@ -1,14 +1,15 @@
 // The tile layer: all that a kernel knows of the matrix unit. Each target's header supplies
 //
 //   StartProduct              behind Multiply and MultiplyAdd. All threads of a group call it together. It
-//   may
-//                             return before the result is there; until Await, leave `sums` and `left` alone.
+//                             may return early; until Await, leave `sums` and `left` alone.
 //   Await(sums...)            waits for the group's products, and names their results.
 //   StoreMatrix, StoreTransposed   make the group's rows the right side of a product, in shared memory,
 //   PublishMatrices                for the whole group from this call on.
 //   LoadRows, StoreRow        move rows between memory, in channel order, and registers.
-//   VisitRow, AddTo           likewise add rows to device memory that no other lane touches.
+//   LoadTile, StoreTile       move a tile between shared memory, in the order of its columns, and registers.
+//   VisitRow, AddTo           add rows to device memory that no other lane touches.
 //   AddProductWithTransposed  multiplies two 16x16 tiles of one wave, at once.
+//   Fetch, AddProduct         bring a Matrix into one wave's registers, and multiply by that at once.
 //   CombineAcrossRow          reduces over the lanes that share a row.
 //
 // A Matrix may lie in device memory unless kProductsNeedSharedMemory; weight_feed.h hides the difference.

@@ -63,6 +63,23 @@ D4R_DEVICE void Await(Results&... results) {
   (PinAll(results), ...);
 }
 
+template <int kInner, int kColumns>
+D4R_DEVICE Fetched<kInner, kColumns> Fetch(const Matrix<kInner, kColumns>& matrix) {
+  const int first = MatrixIndex(Lane() / 8 % 2 * 8, Lane() / 16 * 8 + Lane() % 8, kColumns);
+  Fetched<kInner, kColumns> fetched;
+  D4R_UNROLL for (int k = 0; k < kInner; k += kTileColumns) {
+    D4R_UNROLL for (int n = 0; n < kColumns; n += kTileColumns) {
+      isa::LoadBlocks(&matrix.halves[first + MatrixIndex(k, n, kColumns)], fetched.tile[k / 16][n / 16]);
+    }
+  }
+  return fetched;
+}
+
+template <typename Find>
+D4R_DEVICE void StoreTile(const Half2 (&tile)[4], Find find) {
+  isa::StoreBlocks<false>(find(Lane() % kWaveRows, Lane() / kWaveRows), tile);
+}
+
 template <int kRows, int kColumns>
 D4R_DEVICE void StoreMatrix(Matrix<kRows, kColumns>& matrix, const Halves<kColumns>& rows,
                             int top = WaveInGroup() * kWaveRows) {

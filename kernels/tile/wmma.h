@@ -38,6 +38,32 @@ D4R_DEVICE void AddProduct(Sums<kColumns>& sums, const Halves<kInner>& left,
       });
 }
 
+template <int kInner, int kColumns>
+struct Fetched {
+  Operand tile[kInner / kTileColumns][kColumns / kTileColumns];
+};
+
+template <int kInner, int kColumns>
+D4R_DEVICE Fetched<kInner, kColumns> Fetch(const Matrix<kInner, kColumns>& matrix) {
+  Fetched<kInner, kColumns> fetched;
+  D4R_UNROLL for (int k = 0; k < kInner; k += kTileColumns) {
+    D4R_UNROLL for (int n = 0; n < kColumns; n += kTileColumns) {
+      fetched.tile[k / 16][n / 16] = ColumnOperand(matrix, k, n);
+    }
+  }
+  return fetched;
+}
+
+template <int kInner, int kColumns>
+D4R_DEVICE void AddProduct(Sums<kColumns>& sums, const Halves<kInner>& left,
+                           const Fetched<kInner, kColumns>& right) {
+  D4R_UNROLL for (int step = 0; step < left.kTiles; ++step) {
+    const Operand rows = RowOperand(left.tile[step]);
+    D4R_UNROLL for (int t = 0; t < sums.kTiles; ++t)
+        isa::Wmma(sums.tile[t], right.tile[step][t].pair, rows.pair);
+  }
+}
+
 #if defined(D4R_TILE_NATIVE_FP8)
 template <int kInner, int kColumns>
 D4R_DEVICE void AddProduct(Sums<kColumns>& sums, const Bytes<kInner>& left,

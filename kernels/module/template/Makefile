@@ -14,7 +14,7 @@ else ifeq ($(BACKEND),hip)
   COMPILER = clang-22
   FLAGS = -x hip -O3 --offload-arch=$(TARGET) --offload-device-only --no-gpu-bundle-output -nogpulib -nogpuinc \
           -mcode-object-version=5 -fno-hip-fp32-correctly-rounded-divide-sqrt -fapprox-func -Wall -Wextra \
-          -Xclang -target-feature -Xclang -real-true16
+          -Wno-missing-field-initializers -Xclang -target-feature -Xclang -real-true16
   SOURCE = hip
   CODE = hsaco
 else

@@ -29,18 +29,22 @@ D4R_RULE Real Bilinear(const Real values[9], D4R_IN(Taps) taps, int pixel) {
   return Tent(along[0], along[1], along[2], OffsetFrom(taps.y, pixel / 2));
 }
 
-D4R_RULE QuadFeatures DescribeQuad(D4R_IN(Neighborhood) near, D4R_IN(QuadHistory) warped) {
+D4R_RULE Real ToneOf(D4R_IN(Texel) color) { return Squash(Luma(color)); }
+
+// For a back end that keeps ToneOf each sample.
+D4R_RULE QuadFeatures DescribeWithTones(D4R_IN(Neighborhood) near, const Real tones_of_taps[9],
+                                        D4R_IN(QuadHistory) warped) {
   QuadFeatures features;
-  const Real center = Squash(Luma(near.taps.at[4]));
+  const Real center = tones_of_taps[4];
   Real tones[9];
   D4R_UNROLL_RULE for (int tap = 0; tap < 9; ++tap) {
-    tones[tap] = tap == 4 ? Real(0.F) : 4.F * Squash(Luma(near.taps.at[tap])) - 4.F * center;
+    tones[tap] = tap == 4 ? Real(0.F) : 4.F * tones_of_taps[tap] - 4.F * center;
     features.tap_tones[tap] = tap == 4 ? 2.F * center - 1.F : tones[tap];
   }
 
   Real mean[3] = {0.F, 0.F, 0.F};
   D4R_UNROLL_RULE for (int p = 0; p < 4; ++p) {
-    features.history_tones[p] = 4.F * Squash(Luma(warped.pixels[p])) - 4.F * center;
+    features.history_tones[p] = 4.F * ToneOf(warped.pixels[p]) - 4.F * center;
     features.history_errors[p] = features.history_tones[p] - Bilinear(tones, near.taps, p);
     features.history_weights[p] = 0.25F * Log2(Channel(warped.pixels[p], 3) + 0.0625F);
     D4R_UNROLL_RULE for (int c = 0; c < 3; ++c) mean[c] = mean[c] + 0.25F * Channel(warped.pixels[p], c);
@@ -65,4 +69,10 @@ D4R_RULE QuadFeatures DescribeQuad(D4R_IN(Neighborhood) near, D4R_IN(QuadHistory
   D4R_UNROLL_RULE for (int c = 0; c < 4; ++c) features.memory[c] = Channel(warped.memory, c);
   features.range_or_blur = 0.25F * contrast * range;
   return features;
+}
+
+D4R_RULE QuadFeatures DescribeQuad(D4R_IN(Neighborhood) near, D4R_IN(QuadHistory) warped) {
+  Real tones[9];
+  D4R_UNROLL_RULE for (int tap = 0; tap < 9; ++tap) tones[tap] = ToneOf(near.taps.at[tap]);
+  return DescribeWithTones(near, tones, warped);
 }

@@ -46,6 +46,23 @@ D4R_DEVICE int FromHalfWave(int bits) {
 
 D4R_DEVICE int FromLane(int bits, int lane) { return __builtin_amdgcn_ds_bpermute(4 * lane, bits); }
 
+D4R_DEVICE bool InAllLanes(bool holds) { return __builtin_amdgcn_ballot_w32(!holds) == 0; }
+
+template <typename T>
+D4R_DEVICE const T& ReadAgain(const T& /*argument*/) {
+  auto segment = __builtin_amdgcn_kernarg_segment_ptr();
+  asm volatile("" : "+s"(segment));
+  return *(const T*)segment;
+}
+
+// Spelled out, because the compiler's own choice takes four times as long.
+D4R_DEVICE uint32_t ShortMulAdd(uint32_t a, uint32_t b, uint32_t c) {
+  asm("v_mad_u32_u24 %0, %1, %2, %3" : "=v"(c) : "v"(a), "v"(b), "v"(c));
+  return c;
+}
+
+inline constexpr bool kWideLoadsAtAnyTexel = true;
+
 // The compiler moves no instruction across this.
 D4R_DEVICE void KeepOrder() { __builtin_amdgcn_sched_barrier(0); }
 
@@ -141,6 +158,10 @@ D4R_DEVICE Half2 ReluOfSum(Half2 a, Half2 b) {
 
 D4R_DEVICE Half2 PackSaturating(float low, float high) {
   return Min(PackTowardZero(low, high), Pack(kLargestHalf, kLargestHalf));
+}
+
+D4R_DEVICE Half2 PackFinite(float low, float high) {
+  return Max(Min(Pack(low, high), Pack(kLargestHalf, kLargestHalf)), Pack(-kLargestHalf, -kLargestHalf));
 }
 
 // Holds a WMMA's result where it is written. Otherwise the compiler moves products and the loads of their

@@ -32,6 +32,22 @@ D4R_DEVICE float FromLaneXor(float value) {
   return __shfl_xor_sync(~0U, value, kMask);
 }
 
+// The whole wave calls this together.
+D4R_DEVICE bool InAllLanes(bool holds) { return __all_sync(~0U, holds); }
+
+// The kernel's argument. Where its fields are held in registers, those read through the result are loaded
+// from here on, not at the start.
+template <typename T>
+D4R_DEVICE const T& ReadAgain(const T& argument) {
+  return argument;
+}
+
+// a b + c, where neither factor is negative or has more than 24 bits.
+D4R_DEVICE uint32_t ShortMulAdd(uint32_t a, uint32_t b, uint32_t c) { return a * b + c; }
+
+// Whether one instruction loads 16 bytes from an address that is only a multiple of 8.
+inline constexpr bool kWideLoadsAtAnyTexel = false;
+
 // Element `index`, not negative, of a plane of less than 4 GB.
 template <typename T, typename Index>
 D4R_DEVICE T* InPlane(DeviceAddress plane, Index index) {
@@ -75,6 +91,15 @@ D4R_DEVICE Half2 PackSaturating(float low, float high) {
   return pair;
 }
 
+// For values of either sign.
+D4R_DEVICE Half2 PackFinite(float low, float high) { return PackSaturating(low, high); }
+
+D4R_DEVICE Half2 PackRelu(float low, float high) {
+  Half2 pair;
+  asm("cvt.rn.relu.f16x2.f32 %0, %2, %1;" : "=r"(pair.bits) : "f"(low), "f"(high));
+  return pair;
+}
+
 D4R_DEVICE float Low(Half2 pair) {
   float value;
   asm("{.reg .f16 low, high; mov.b32 {low, high}, %1; cvt.f32.f16 %0, low;}" : "=f"(value) : "r"(pair.bits));
@@ -113,6 +138,14 @@ D4R_DEVICE Half2 Fma(Half2 a, Half2 b, Half2 c) {
 D4R_DEVICE Half2 ReluOfSum(Half2 a, Half2 b) {
   asm("fma.rn.relu.f16x2 %0, %1, %2, %0;" : "+r"(b.bits) : "r"(a.bits), "r"(0x3c003c00));
   return b;
+}
+
+// Loads four 8x8 blocks from shared memory; lane l names row l % 8 of block l / 8.
+D4R_DEVICE void LoadBlocks(const void* row, Half2 (&blocks)[4]) {
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+               : "=r"(blocks[0].bits), "=r"(blocks[1].bits), "=r"(blocks[2].bits), "=r"(blocks[3].bits)
+               : "r"(static_cast<uint32_t>(__cvta_generic_to_shared(row)))
+               : "memory");
 }
 
 // m16n8k16: `sums` is 4 floats.

@@ -12,13 +12,6 @@ D4R_DEVICE T& PanelMemory() {
 
 D4R_DEVICE void Settle(uint32_t& value) { asm("" : "+v"(value)); }
 
-template <typename T>
-D4R_DEVICE const T& ReadAgain(const T& /*argument*/) {
-  auto segment = __builtin_amdgcn_kernarg_segment_ptr();
-  asm volatile("" : "+s"(segment));
-  return *(const T*)segment;
-}
-
 D4R_DEVICE uint32_t PackBf16(float low, float high) {
   return FloatToBf16(low) | uint32_t{FloatToBf16(high)} << 16;
 }

@@ -16,13 +16,6 @@ D4R_DEVICE T& PanelMemory() {
 // Keeps the compiler from working the value out again, inside a loop.
 D4R_DEVICE void Settle(uint32_t& value) { asm("" : "+r"(value)); }
 
-// The kernel's argument. Where its fields are held in registers, those read through the result are loaded
-// from here on, not at the start.
-template <typename T>
-D4R_DEVICE const T& ReadAgain(const T& argument) {
-  return argument;
-}
-
 D4R_DEVICE uint32_t PackBf16(float low, float high) {
   uint32_t pair;
   asm("cvt.rn.bf16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(low), "f"(high));

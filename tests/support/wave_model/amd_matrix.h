@@ -12,6 +12,8 @@ int FromHalfWave(int bits) {
   return Exchange(bits)[16 * kHalf + LaneIndex() % 16];
 }
 
+inline constexpr bool kWideLoadsAtAnyTexel = true;
+
 inline void KeepOrder() {}
 inline float HighAlone(Half2 a) { return High(a); }
 

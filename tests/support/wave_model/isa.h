@@ -52,6 +52,21 @@ float FromLaneXor(float value) {
   return Exchange(value)[LaneIndex() ^ kMask];
 }
 
+inline bool InAllLanes(bool holds) {
+  const Lanes<bool> lanes = Exchange(holds);
+  for (int lane = 0; lane < 32; ++lane) holds = holds && lanes[lane];
+  return holds;
+}
+
+template <typename T>
+const T& ReadAgain(const T& argument) {
+  return argument;  // NOLINT(bugprone-return-const-ref-from-parameter)
+}
+
+inline uint32_t ShortMulAdd(uint32_t a, uint32_t b, uint32_t c) {
+  return (a & 0xffffff) * (b & 0xffffff) + c;
+}
+
 template <typename T>
 T* InPlane(DeviceAddress plane, uint32_t index) {
   return At<T>(plane + static_cast<uint32_t>(index * sizeof(T)));
@@ -91,6 +106,10 @@ inline Half2 ReluOfSum(Half2 a, Half2 b) { return Max(a + b, {}); }
 
 inline Half2 PackSaturating(float low, float high) {
   return Pack(std::fmin(low, kLargestHalf), std::fmin(high, kLargestHalf));
+}
+
+inline Half2 PackFinite(float low, float high) {
+  return Pack(Clamp(low, -kLargestHalf, kLargestHalf), Clamp(high, -kLargestHalf, kLargestHalf));
 }
 
 [[gnu::noinline]] inline float Element(const uint32_t* words, int index) {

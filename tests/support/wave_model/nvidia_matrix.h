@@ -4,6 +4,10 @@
 
 namespace d4r::isa {
 
+inline constexpr bool kWideLoadsAtAnyTexel = false;
+
+inline Half2 PackRelu(float low, float high) { return Max(Pack(low, high), {}); }
+
 struct MmaOperands {
   Half2 a[4], b[2];
 };
@@ -68,6 +72,11 @@ void StoreBlocks(void* row, const Half2 (&blocks)[4]) {
     static_cast<uint16_t*>(row)[i] =
         lanes[4 * from_row + from_column / 2].a[LaneIndex() / 8].half[from_column % 2];
   }
+}
+
+inline void LoadBlocks(const void* row, Half2 (&blocks)[4]) {
+  const auto lanes = Exchange(static_cast<const Half2*>(row));
+  for (int block = 0; block < 4; ++block) blocks[block] = lanes[8 * block + LaneIndex() / 4][LaneIndex() % 4];
 }
 
 inline void AddInMemory(Half2 (&target)[4], const Half2 (&values)[4]) {

@@ -19,11 +19,6 @@ T& PanelMemory() {
 
 inline void Settle(uint32_t& /*value*/) {}
 
-template <typename T>
-const T& ReadAgain(const T& argument) {
-  return argument;  // NOLINT(bugprone-return-const-ref-from-parameter)
-}
-
 inline uint32_t PackBf16(float low, float high) {
   return FloatToBf16(low) | uint32_t{FloatToBf16(high)} << 16;
 }
