@@ -262,6 +262,21 @@ TEST_P(OnePassConformance, MoreTilesThanALargeGpuHasGroups) {
   Compare({.sampling = MakeSampling({640, 360}, {1280, 720}, 0.125F, -0.3F), .movement = {.wild = 0.001F}});
 }
 
+// On the wave model, groups take a second patch, and whole waves find their history away from the borders.
+TEST_P(OnePassConformance, ManyPatches) {
+  const Sampling sampling = MakeSampling({99, 17}, {198, 34}, 0.125F, -0.3F);
+  Compare({.sampling = sampling, .movement = {.spread = 2}});
+  Compare({.sampling = sampling, .color = kR11G11B10F, .output = kR11G11B10F, .mask = kR8Unorm});
+}
+
+// With these, a patch has the most samples that each GPU kernel has room for, and no quad reads the first.
+TEST_P(OnePassConformance, TheLargestJitter) {
+  for (const float jitter : {-1.F, 1.F}) {
+    Compare({.sampling = MakeSampling({54, 13}, {80, 20}, jitter, -jitter), .motion = kRg32F});
+    Compare({.sampling = MakeSampling({68, 20}, {68, 20}, jitter, jitter), .mask = kR8Unorm});
+  }
+}
+
 TEST_P(OnePassConformance, AnyMotion) {
   for (const Movement& movement :
        {Movement{-0.5F, -0.25F, 0},  // none, with the op's offset
