@@ -20,7 +20,8 @@ else ifeq ($(BACKEND),hip)
 else
   COMPILER = $(CXX)
   # Without hidden visibility, inline variables would keep the library from ever being unloaded.
-  FLAGS = -O2 -DNDEBUG -shared -fPIC -fvisibility=hidden -Wl,--no-undefined -Wall -Wextra $(FLAGS_$(TARGET))
+  FLAGS = -O2 -DNDEBUG -shared -fPIC -fvisibility=hidden -Wl,--no-undefined -Wall -Wextra \
+          -Wno-missing-field-initializers $(FLAGS_$(TARGET))
   FLAGS_AVX2 = -mavx2 -mbmi -mbmi2 -mfma -mf16c -mpclmul -maes
   FLAGS_AVX3 = $(FLAGS_AVX2) -mavx512f -mavx512vl -mavx512dq -mavx512bw
   SOURCE = cc
