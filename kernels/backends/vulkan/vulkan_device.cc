@@ -87,7 +87,8 @@ absl::StatusOr<ShaderForm> ChooseForm(const Survey& survey, const std::string& t
 absl::StatusOr<std::unique_ptr<Device>> Open(const Survey& survey, const Options& options,
                                              std::vector<Obstacle>& notes) {
   D4R_TRY(survey.fit);
-  D4R_TRY_ASSIGN(const ShaderForm form, ChooseForm(survey, options.target, notes));
+  D4R_TRY_ASSIGN(ShaderForm form, ChooseForm(survey, options.target, notes));
+  form.software = survey.software();
   const bool with_matrices = form.matrix_side != 0;
   DeviceInfo info = {.backend = "vulkan",
                      .name = survey.properties.deviceName,

@@ -1,7 +1,7 @@
-// The game's images, as kernels/ops/pixel_formats.h reads and writes them. Unless ANY_ALIGNMENT holds, an
-// image's address and pitch are multiples of its pixel's size.
-#ifndef ANY_ALIGNMENT
-#define ANY_ALIGNMENT true
+// The game's images, as kernels/ops/pixel_formats.h reads and writes them. Unless ANY_IMAGE holds, an
+// image's address and pitch are multiples of its pixel's size, and it spans less than 4 GiB.
+#ifndef ANY_IMAGE
+#define ANY_IMAGE true
 #endif
 
 uint BytesPerPixel(uint format) {
@@ -12,11 +12,13 @@ uint BytesPerPixel(uint format) {
 }
 
 bool GoesByBytes(Image image) {
-  return ANY_ALIGNMENT && ((uint(image.address) | image.pitch) & BytesPerPixel(image.format) - 1) != 0;
+  return ANY_IMAGE && ((uint(image.address) | image.pitch) & BytesPerPixel(image.format) - 1) != 0;
 }
 
 DeviceAddress PixelAddress(Image image, ivec2 place) {
-  return image.address + uint64_t(uint(place.y)) * image.pitch + uint(place.x) * BytesPerPixel(image.format);
+  const uint in_row = place.x * BytesPerPixel(image.format);
+  if (ANY_IMAGE) return image.address + uint64_t(uint(place.y)) * image.pitch + in_row;
+  return image.address + (place.y * image.pitch + in_row);
 }
 
 // Apart from DecodePixel, so that several images can be on their way at once.
@@ -99,8 +101,9 @@ uvec4 EncodePixel(uint format, vec4 p) {
   return words;
 }
 
-// `at` is the PixelAddress of a colour image.
-void PutPixel(Image image, DeviceAddress at, uvec4 words) {
+void StorePixel(Image image, ivec2 place, vec4 pixel) {
+  const DeviceAddress at = PixelAddress(image, place);
+  const uvec4 words = EncodePixel(image.format, pixel);
   const uint bytes = BytesPerPixel(image.format);
   if (GoesByBytes(image)) {
     [[dont_unroll]] for (uint i = 0; i < bytes; ++i) ByteOut(at + i).value = uint8_t(words[i / 4] >> i % 4 * 8);
@@ -111,10 +114,6 @@ void PutPixel(Image image, DeviceAddress at, uvec4 words) {
   } else {
     FourWordsOut(at).value = words;
   }
-}
-
-void StorePixel(Image image, ivec2 place, vec4 pixel) {
-  PutPixel(image, PixelAddress(image, place), EncodePixel(image.format, pixel));
 }
 
 // Takes a transfer function off. Bad values stay bad, for Ingest to repair and count.

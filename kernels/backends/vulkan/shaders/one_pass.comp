@@ -10,9 +10,9 @@
 #define HALF_TEXELS
 #include "words.glsl"
 
-// Without it, the op has no options and its images are aligned.
-layout(constant_id = 0) const bool kOptions = true;
-#define ANY_ALIGNMENT kOptions
+// Without it, the op has no options and its images are of the usual kind.
+layout(constant_id = 1) const bool kOptions = true;
+#define ANY_IMAGE kOptions
 
 #include "planes.glsl"
 #include "images.glsl"
@@ -82,13 +82,13 @@ void StoreAlpha(ivec2 quad, QuadAlpha alpha) {
 // Inlined with constants, for the usual output.
 void PresentAs(uint format, bool hdr, ivec2 quad, Texel pixels[4]) {
   const float inverse_gain = 1 / StateIn(op.state).value.gain;
-  const Image image = {op.output.address, op.output.pitch, format};
-  DeviceAddress row = PixelAddress(image, 2 * quad);
-  [[unroll]] for (int p = 0; p < 4; ++p) {
-    if (p == 2) row += image.pitch;
-    if (!IsInside(2 * quad + ivec2(p % 2, p / 2), Size(op.sampling.output))) continue;
-    const vec3 color = ShownColor(vec3(pixels[p].rgb), inverse_gain, hdr, Encoding());
-    PutPixel(image, row + p % 2 * BytesPerPixel(format), EncodePixel(format, vec4(color, pixels[p].a)));
+  [[unroll]] for (int p = 0; p < Trips(4); ++p) {
+    const ivec2 place = 2 * quad + ivec2(p & 1, p >> 1);
+    const Texel pixel = p < 2 ? (p == 0 ? pixels[0] : pixels[1]) : (p == 2 ? pixels[2] : pixels[3]);
+    if (IsInside(place, Size(op.sampling.output))) {
+      StorePixel(Image(op.output.address, op.output.pitch, format), place,
+                 vec4(ShownColor(vec3(pixel.rgb), inverse_gain, hdr, Encoding()), pixel.a));
+    }
   }
 }
 

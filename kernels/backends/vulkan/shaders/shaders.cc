@@ -56,10 +56,10 @@ enum Pipeline : size_t {
 };
 
 PipelineSource OnePassSource(std::string name, bool options, ShaderForm form) {
-  if (form.matrix_side == 0) return {std::move(name), kOnePassCode, {options}};
+  if (form.matrix_side == 0) return {std::move(name), kOnePassCode, {form.software, options}};
   return {name + "_matrices",
           kOnePassMatricesCode,
-          {options, form.matrix_side, form.subgroup_size},
+          {form.software, options, form.matrix_side, form.subgroup_size},
           form.subgroup_size};
 }
 
@@ -70,16 +70,20 @@ Dispatch Cover(Pipeline pipeline, const Kind& op, Extent grid) {
   return {pipeline, groups(grid.width), groups(grid.height), std::as_bytes(std::span(&op, 1))};
 }
 
-bool HasWholePixels(const Image& image) {
-  return image.format == PixelFormat::kNone || IsAligned(image, BytesPerPixel(image.format));
+// Its pixels are aligned, and 32 bits reach them all.
+bool IsUsual(const Image& image, Extent size) {
+  if (image.format == PixelFormat::kNone) return true;
+  const uint64_t bytes = BytesPerPixel(image.format);
+  return IsAligned(image, bytes) && uint64_t{image.pitch} * size.height + bytes * size.width <= UINT32_MAX;
 }
 
 struct Dispatcher {
   using Result = absl::StatusOr<Dispatch>;
 
   Result operator()(const OnePassOp& op) const {
-    const bool plain = !HasOptions(op) && HasWholePixels(op.color) && HasWholePixels(op.depth) &&
-                       HasWholePixels(op.motion) && HasWholePixels(op.output);
+    const bool plain = !HasOptions(op) && IsUsual(op.color, op.sampling.render) &&
+                       IsUsual(op.depth, op.sampling.render) && IsUsual(op.motion, op.motion_size) &&
+                       IsUsual(op.output, op.sampling.output);
     return Cover(plain ? kOnePass : kOnePassOptions, op, QuadGrid(op.sampling));
   }
   Result operator()(const ExposureOp& op) const { return Cover(kExposure, op, {1, 1}); }
@@ -103,15 +107,11 @@ struct Dispatcher {
 bool HasMatrixShaders() { return !std::empty(kOnePassMatricesCode); }
 
 std::vector<PipelineSource> ListPipelines(ShaderForm form) {
-  return {OnePassSource("one_pass", false, form),
-          OnePassSource("one_pass_options", true, form),
-          {"exposure", kExposureCode},
-          {"present", kPresentCode},
-          {"resample", kResampleCode},
-          {"repeat", kRepeatCode},
-          {"scale", kScaleCode},
-          {"label", kLabelCode},
-          {"scan", kScanCode}};
+  return {OnePassSource("one_pass", false, form),       OnePassSource("one_pass_options", true, form),
+          {"exposure", kExposureCode, {form.software}}, {"present", kPresentCode, {form.software}},
+          {"resample", kResampleCode, {form.software}}, {"repeat", kRepeatCode, {form.software}},
+          {"scale", kScaleCode, {form.software}},       {"label", kLabelCode, {form.software}},
+          {"scan", kScanCode, {form.software}}};
 }
 
 absl::StatusOr<Dispatch> DispatchOf(const Op& op) { return std::visit(Dispatcher(), op.kind); }

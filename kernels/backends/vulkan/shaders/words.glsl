@@ -17,6 +17,12 @@ layout(local_size_x = kGroupSide * kGroupSide) in;
 // RoundingModeRTE for halves. A driver may otherwise round toward zero, and a history would fade.
 spirv_execution_mode(capabilities = [4467], 4462, 16);
 
+layout(constant_id = 0) const bool kSoftware = false;
+
+// A loop's trips, hidden from a software driver so that it keeps the loop: its compiler takes half a minute for
+// code that a GPU's takes a second for. No dispatch has a second layer of groups.
+int Trips(int count) { return kSoftware ? count + int(gl_WorkGroupID.z) : count; }
+
 #define D4R_RULE
 #define D4R_UNROLL_RULE [[unroll]]
 #define Real float
@@ -51,11 +57,21 @@ float Select(bool condition, float yes, float no) { return condition ? yes : no;
 float Reciprocal(float value) { return 1 / value; }
 float Lerp(float from, float to, float amount) { return from + (to - from) * amount; }
 float CopySign(float size, float of) { return FloatOf(WordOf(size) & 0x7fffffffU | WordOf(of) & 0x80000000U); }
-// By its bits, since a compiler may assume that every float is.
-bool IsFinite(float value) { return (WordOf(value) & 0x7fffffffU) < 0x7f800000U; }
-// Rounds once where the device can, and the same way wherever it is called.
+bool IsFinite(float value) { return abs(value) <= 3.4028234e38; }
+
+// The high half of a float's mantissa. The product of two such halves is exact.
+float HighPart(float value) { return FloatOf(WordOf(value) & 0xfffff000U); }
+
+// Which sample is nearest may hang on its last bit. A GPU's fma rounds once. lavapipe's does not, so there the
+// errors of the product and of the sum are added back.
 float Fma(float a, float b, float c) {
-  precise const float result = fma(a, b, c);
+  precise const float fused = fma(a, b, c);
+  if (!kSoftware) return fused;
+  precise const float a_low = a - HighPart(a), b_low = b - HighPart(b);
+  precise const float product = a * b, sum = product + c, from_c = sum - product;
+  precise const float product_error =
+      HighPart(a) * HighPart(b) - product + HighPart(a) * b_low + a_low * HighPart(b) + a_low * b_low;
+  precise const float result = sum + (product_error + ((product - (sum - from_c)) + (c - from_c)));
   return result;
 }
 

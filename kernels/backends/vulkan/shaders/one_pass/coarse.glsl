@@ -13,20 +13,15 @@ void StorePair(uint row_at, f16vec2 pair) {
 
 f16vec2 LoadPairBias(uint at) { return unpackFloat2x16(WordIn(op.weights + (16 * at + 4 * OwnPair())).value); }
 
-struct PairWeights {
-  Chunk of_four[8];
-};
-
-PairWeights LoadPairWeights(uint square_at) {
+// Adds a square of weights times a row.
+f16vec2 AddPairProducts(f16vec2 sum, uint square_at, uint row_at) {
   const DeviceAddress at = WeightsAt(square_at + OwnPair());
-  PairWeights weights;
-  [[unroll]] for (int i = 0; i < 8; ++i) weights.of_four[i] = LoadWeights(at, i * kRowPairs);
-  return weights;
-}
-
-f16vec2 AddPairProducts(f16vec2 sum, PairWeights weights, Row inputs) {
-  [[unroll]] for (int i = 0; i < 32; ++i)
-    sum = fma(weights.of_four[i / 4].pair[i % 4], f16vec2(inputs.chunk[i / 8].pair[i % 8 / 2][i % 2]), sum);
+  [[unroll]] for (int c = 0; c < Trips(kRowChunks); ++c) {
+    const Chunk inputs = LoadChunk(row_at + c);
+    const Chunk weights[2] = {LoadWeights(at, 2 * c * kRowPairs), LoadWeights(at, (2 * c + 1) * kRowPairs)};
+    [[unroll]] for (int i = 0; i < kChunkHalves; ++i)
+      sum = fma(weights[i / 4].pair[i % 4], f16vec2(inputs.pair[i / 2][i % 2]), sum);
+  }
   return sum;
 }
 
@@ -38,10 +33,8 @@ void DescendByPairs(int level) {
     const uint first_child = RowAt(level, 0) + OwnPlace() * kRowStride;
     const uint child_stride = RowAt(level, parents) - RowAt(level, 0);
     f16vec2 sum = LoadPairBias(layer + 4 * kSquareChunks);
-    [[dont_unroll]] for (uint child = 0; child < 4; ++child) {
-      sum = AddPairProducts(sum, LoadPairWeights(layer + child * kSquareChunks),
-                            LoadRow(first_child + child * child_stride));
-    }
+    [[dont_unroll]] for (uint child = 0; child < 4; ++child)
+      sum = AddPairProducts(sum, layer + child * kSquareChunks, first_child + child * child_stride);
     StorePair(RowAt(level + 1, OwnPlace()), Relu(sum));
   }
   barrier();
@@ -52,13 +45,13 @@ void AscendByPairs(int level) {
   const uint layer = kUpAt + level * kUpChunks;
   const uint parents = RowsOf(level + 1);
   const uint child = OwnPlace() / 4;
-  const PairWeights weights = LoadPairWeights(layer + child * kSquareChunks);
   const f16vec2 bias = LoadPairBias(layer + 4 * kSquareChunks + child * kRowChunks);
   const uint first_own = RowAt(level, child * parents + OwnPlace() % 4);
   const uint first_parent = RowAt(level + 1, OwnPlace() % 4);
-  [[unroll]] for (uint row = 0; row < parents; row += 4) {
+  [[unroll]] for (uint row = 0; row < Trips(int(parents)); row += 4) {
     const uint own = first_own + row * kRowStride;
-    StorePair(own, Relu(LoadPair(own) + AddPairProducts(bias, weights, LoadRow(first_parent + row * kRowStride))));
+    const f16vec2 share = AddPairProducts(bias, layer + child * kSquareChunks, first_parent + row * kRowStride);
+    StorePair(own, Relu(LoadPair(own) + share));
   }
   barrier();
 }

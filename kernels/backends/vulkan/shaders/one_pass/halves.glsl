@@ -11,9 +11,9 @@ Chunk Relu(Chunk chunk) {
 
 // The weights of `inputs` start `after` chunks from `at`.
 void AddProducts(inout Chunk sums, DeviceAddress at, int after, Chunk inputs) {
-  [[unroll]] for (int i = 0; i < kChunkHalves; ++i) {
+  [[unroll]] for (int i = 0; i < Trips(kChunkHalves); ++i) {
     const Chunk weights = LoadWeights(at, after + i);
-    const f16vec2 twice = f16vec2(inputs.pair[i / 2][i % 2]);
+    const f16vec2 twice = f16vec2(unpackFloat2x16(ToWords(inputs)[i >> 1])[i & 1]);
     [[unroll]] for (int j = 0; j < 4; ++j) sums.pair[j] = fma(weights.pair[j], twice, sums.pair[j]);
   }
 }
@@ -36,7 +36,7 @@ void DescendFromQuads(uint chunks) {
   const uint row = RowAt(0, OwnParent());
   [[dont_unroll]] for (uint c = 0; c < chunks; ++c) {
     const DeviceAddress at = WeightsAt(kDownAt + 128 * quarter + kChunkHalves * c);
-    [[unroll]] for (int child = 0; child < 4; ++child)
+    [[unroll]] for (int child = 0; child < Trips(4); ++child)
       AddProducts(sums, at, 32 * child, LoadChunk(row + c + child * kSixtyFourRowsStride));
   }
   StoreChunk(RowAt(1, OwnParent()) + quarter, Relu(sums));
@@ -58,16 +58,15 @@ void AscendToQuads(uint chunks) {
 
 // `mixed` is never whole: each chunk of it goes into `hidden` at once.
 Row Hidden(Row features, uint own_row, uint chunks) {
-  const Row level = LoadRow(own_row);
   Row hidden;
   [[unroll]] for (int o = 0; o < kRowChunks; ++o)
     hidden.chunk[o] = LoadWeights(op.weights, kHiddenAt + 2 * kSquareChunks + o);
   [[dont_unroll]] for (uint c = 0; c < chunks; ++c) {
     Chunk mixed = Apply(kAgainAt, 1, c, features);
     const DeviceAddress mix_at = WeightsAt(kMixAt + 32 * c);
-    [[unroll]] for (int k = 0; k < 2; ++k) AddProducts(mixed, mix_at, kChunkHalves * k, level.chunk[k]);
+    [[unroll]] for (int k = 0; k < Trips(2); ++k) AddProducts(mixed, mix_at, kChunkHalves * k, LoadChunk(own_row + k));
     [[dont_flatten]] if (chunks == kRowChunks) {
-      [[unroll]] for (int k = 2; k < 4; ++k) AddProducts(mixed, mix_at, kChunkHalves * k, level.chunk[k]);
+      [[unroll]] for (int k = 2; k < Trips(4); ++k) AddProducts(mixed, mix_at, kChunkHalves * k, LoadChunk(own_row + k));
     }
     mixed = Relu(mixed);
     const Chunk own = LoadChunk(own_row + c);
@@ -81,8 +80,21 @@ Row Hidden(Row features, uint own_row, uint chunks) {
   return hidden;
 }
 
+// The same values, by way of a branch that is never taken. RADV would otherwise keep each half on its own, all
+// over the registers, and move them about whenever it needs four in a row.
+Row InWholeWords(Row row) {
+  uvec4 words[kRowChunks];
+  [[unroll]] for (int c = 0; c < kRowChunks; ++c) words[c] = ToWords(row.chunk[c]);
+  if (op.weights == 0) {
+    [[unroll]] for (int c = 0; c < kRowChunks; ++c) words[c] = group_memory[c];
+  }
+  [[unroll]] for (int c = 0; c < kRowChunks; ++c) row.chunk[c] = ToChunk(words[c]);
+  return row;
+}
+
 // Leaves the controls in the quad's row.
 void Predict(Row features, uint own_row) {
+  features = InWholeWords(features);
   const uint chunks = WordIn(op.weights).value;
   [[dont_unroll]] for (uint c = 0; c < chunks; ++c) StoreChunk(own_row + c, Relu(Apply(kFirstAt, 1, c, features)));
   barrier();

@@ -2,8 +2,8 @@
 // are columns: then a Radeon's lane holds channels of one place, which lie together in shared memory. How
 // lanes hold a matrix is the driver's secret, so every layer's result goes through that memory.
 
-layout(constant_id = 1) const uint kSide = 16;
-layout(constant_id = 2) const uint kSubgroupSize = 32;
+layout(constant_id = 2) const uint kSide = 16;
+layout(constant_id = 3) const uint kSubgroupSize = 32;
 
 const uint kSideChunks = kSide / kChunkHalves;
 const uint kAcross = 32 / kSide;  // matrices in the channels of a place

@@ -56,10 +56,12 @@ Chunk ToChunk(uvec4 words) {
 
 Chunk LoadChunk(uint at) { return ToChunk(group_memory[at]); }
 
-void StoreChunk(uint at, Chunk chunk) {
-  group_memory[at] = uvec4(packFloat2x16(chunk.pair[0]), packFloat2x16(chunk.pair[1]),
-                           packFloat2x16(chunk.pair[2]), packFloat2x16(chunk.pair[3]));
+uvec4 ToWords(Chunk chunk) {
+  return uvec4(packFloat2x16(chunk.pair[0]), packFloat2x16(chunk.pair[1]), packFloat2x16(chunk.pair[2]),
+               packFloat2x16(chunk.pair[3]));
 }
+
+void StoreChunk(uint at, Chunk chunk) { group_memory[at] = ToWords(chunk); }
 
 Row LoadRow(uint at) {
   Row row;

@@ -10,39 +10,6 @@ struct Filtered {
 
 layout(buffer_reference, std430, buffer_reference_align = 8) restrict readonly buffer TexelsIn { uvec2 texels[]; };
 
-// For the quad's left or right pixels.
-Texel FilterRow(Texel texels[kWarpSpan], int x, HistoryFilter across) {
-  Texel sum = texels[x] * Texel(across.weight[0]);
-  [[unroll]] for (int i = 1; i < kHistoryTaps; ++i) sum = AddScaled(sum, texels[x + i], across.weight[i]);
-  return sum;
-}
-
-void AddToRange(inout Filtered filtered, Texel texels[kWarpSpan], bool first) {
-  const Texel low = min(min(texels[2], texels[3]), texels[4]);
-  const Texel high = max(max(texels[2], texels[3]), texels[4]);
-  filtered.low = first ? low : min(filtered.low, low);
-  filtered.high = first ? high : max(filtered.high, high);
-}
-
-Filtered FilterInside(ivec2 corner, HistoryFilter across, HistoryFilter down) {
-  const uint pitch = 16 * QuadGrid().x;
-  const uint first = corner.y * pitch + 8 * corner.x;
-  Filtered filtered;
-  [[unroll]] for (int row = 0; row < kWarpSpan; ++row) {
-    TexelsIn from = TexelsIn(op.previous.color + (first + row * pitch));
-    Texel texels[kWarpSpan];
-    [[unroll]] for (int i = 0; i < kWarpSpan; ++i) texels[i] = UnpackHalves(from.texels[i]);
-    [[unroll]] for (int p = 0; p < 4; ++p) {
-      const int tap = row - p / 2;
-      const Texel sum = FilterRow(texels, p % 2, across);
-      if (tap == 0) filtered.pixels[p] = sum * Texel(down.weight[0]);
-      if (tap > 0 && tap < kHistoryTaps) filtered.pixels[p] = AddScaled(filtered.pixels[p], sum, down.weight[tap]);
-    }
-    if (row >= 2 && row <= 4) AddToRange(filtered, texels, row == 2);
-  }
-  return filtered;
-}
-
 // In a loop over rows: returns the weights of this row for the upper and the lower pixels, and moves the next
 // ones up, since registers have no index. `weights` are the last row's, or zeros.
 vec2 NextRowWeights(inout HistoryFilter down, vec2 weights) {
@@ -52,15 +19,74 @@ vec2 NextRowWeights(inout HistoryFilter down, vec2 weights) {
   return weights;
 }
 
-// Beyond the sides the outermost pair of pixels repeats.
-Filtered FilterAtEdge(ivec2 corner, HistoryFilter across, HistoryFilter down) {
-  const ivec2 size = 2 * QuadGrid();
+void AddRow(inout Filtered filtered, int row, Texel texels[kWarpSpan], HistoryFilter across, vec2 weights) {
+  [[unroll]] for (int x = 0; x < 2; ++x) {
+    Texel sum = texels[x] * Texel(across.weight[0]);
+    [[unroll]] for (int i = 1; i < kHistoryTaps; ++i) sum = AddScaled(sum, texels[x + i], across.weight[i]);
+    if (row < kHistoryTaps) filtered.pixels[x] = AddScaled(filtered.pixels[x], sum, weights.x);
+    if (row > 0) filtered.pixels[2 + x] = AddScaled(filtered.pixels[2 + x], sum, weights.y);
+  }
+  [[dont_flatten]] if (row >= 2 && row <= 4) {
+    const Texel low = min(min(texels[2], texels[3]), texels[4]);
+    const Texel high = max(max(texels[2], texels[3]), texels[4]);
+    filtered.low = row == 2 ? low : min(filtered.low, low);
+    filtered.high = row == 2 ? high : max(filtered.high, high);
+  }
+}
+
+const Filtered kNoRows = {{Texel(0), Texel(0), Texel(0), Texel(0)}, Texel(0), Texel(0)};
+
+// `memory` is the 2x2 nearest texels, in reading order.
+QuadHistory Finish(Filtered filtered, float history_scale, Texel memory[4], vec2 motion, float depth) {
+  QuadHistory warped;
+  [[unroll]] for (int p = 0; p < 4; ++p)
+    warped.pixels[p] = BoundWarped(filtered.pixels[p], filtered.low, filtered.high, history_scale);
+  const Texel mixed =
+      MixMemory(MixMemory(memory[0], memory[1], motion.x), MixMemory(memory[2], memory[3], motion.x), motion.y);
+  warped.memory = FinishMemory(mixed, depth, op.memory_scale != 0);
+  return warped;
+}
+
+ivec2 ColorCorner(ivec2 quad, vec2 motion) { return 2 * quad + ivec2(floor(motion)) - 2; }
+ivec2 MemoryCorner(ivec2 quad, vec2 motion) { return quad + ivec2(floor(0.5 * motion)); }
+
+// All texels are inside the history, and the exposure has not changed.
+QuadHistory WarpUsual(ivec2 quad, vec2 motion, float depth) {
+  const uint memory_first = 8 * IndexOf(QuadGrid(), MemoryCorner(quad, motion));
+  Texel memory[4];
+  [[unroll]] for (int i = 0; i < 4; ++i)
+    memory[i] = UnpackHalves(TexelsIn(op.previous.memory + (memory_first + i / 2 * 8 * QuadGrid().x)).texels[i % 2]);
+
+  const HistoryFilter across = FilterAt(Fraction(motion.x));
+  HistoryFilter down = FilterAt(Fraction(motion.y));
+  uint first = 8 * IndexOf(2 * QuadGrid(), ColorCorner(quad, motion));
+  Filtered filtered = kNoRows;
+  vec2 weights = vec2(0);
+  [[unroll]] for (int row = 0; row < Trips(kWarpSpan); ++row, first += 16 * QuadGrid().x) {
+    Texel texels[kWarpSpan];
+    [[unroll]] for (int i = 0; i < kWarpSpan; ++i)
+      texels[i] = UnpackHalves(TexelsIn(op.previous.color + first).texels[i]);
+    weights = NextRowWeights(down, weights);
+    AddRow(filtered, row, texels, across, weights);
+  }
+  return Finish(filtered, 1, memory, motion, depth);
+}
+
+QuadHistory WarpAny(ivec2 quad, vec2 motion, float depth, float history_scale) {
+  Texel memory[4];
+  [[unroll]] for (int i = 0; i < 4; ++i)
+    memory[i] = LoadTexel(op.previous.memory, NearestIndex(QuadGrid(), MemoryCorner(quad, motion) + ivec2(i % 2, i / 2)));
+
+  const HistoryFilter across = FilterAt(Fraction(motion.x));
+  HistoryFilter down = FilterAt(Fraction(motion.y));
+  const ivec2 size = 2 * QuadGrid(), corner = ColorCorner(quad, motion);
+  // Beyond the sides the outermost pair of pixels repeats.
   uint columns[kWarpSpan];
   [[unroll]] for (int i = 0; i < kWarpSpan; ++i) {
     const int x = corner.x + i;
     columns[i] = 8 * (min(max(x & ~1, 0), size.x - 2) | x & 1);
   }
-  Filtered filtered = {{Texel(0), Texel(0), Texel(0), Texel(0)}, Texel(kLargestHalf), Texel(-kLargestHalf)};
+  Filtered filtered = kNoRows;
   vec2 weights = vec2(0);
   [[dont_unroll]] for (int row = 0; row < kWarpSpan; ++row) {
     const uint first = min(max(corner.y + row, 0), size.y - 1) * (8 * size.x);
@@ -68,36 +94,9 @@ Filtered FilterAtEdge(ivec2 corner, HistoryFilter across, HistoryFilter down) {
     [[unroll]] for (int i = 0; i < kWarpSpan; ++i)
       texels[i] = UnpackHalves(TwoWordsIn(op.previous.color + (first + columns[i])).value);
     weights = NextRowWeights(down, weights);
-    [[unroll]] for (int p = 0; p < 4; ++p)
-      filtered.pixels[p] = AddScaled(filtered.pixels[p], FilterRow(texels, p % 2, across), weights[p / 2]);
-    [[dont_flatten]] if (row >= 2 && row <= 4) AddToRange(filtered, texels, false);
+    AddRow(filtered, row, texels, across, weights);
   }
-  return filtered;
-}
-
-void WarpColor(ivec2 quad, vec2 motion, out Texel pixels[4]) {
-  const ivec2 corner = 2 * quad + ivec2(floor(motion)) - 2;
-  const HistoryFilter across = FilterAt(Fraction(motion.x));
-  const HistoryFilter down = FilterAt(Fraction(motion.y));
-  const bool at_edge = any(greaterThanEqual(uvec2(corner), uvec2(max(2 * QuadGrid() - kHistoryTaps, 0))));
-  Filtered filtered;
-  if (subgroupBallot(at_edge).xy == uvec2(0)) {
-    filtered = FilterInside(corner, across, down);
-  } else {
-    filtered = FilterAtEdge(corner, across, down);
-  }
-  const float scale = StateIn(op.state).value.history_scale;
-  [[unroll]] for (int p = 0; p < 4; ++p) pixels[p] = BoundWarped(filtered.pixels[p], filtered.low, filtered.high, scale);
-}
-
-Texel WarpMemory(ivec2 quad, vec2 motion, float depth) {
-  const ivec2 corner = quad + ivec2(floor(0.5 * motion));
-  Texel rows[2];
-  [[unroll]] for (int row = 0; row < 2; ++row) {
-    rows[row] = MixMemory(LoadTexel(op.previous.memory, NearestIndex(QuadGrid(), corner + ivec2(0, row))),
-                          LoadTexel(op.previous.memory, NearestIndex(QuadGrid(), corner + ivec2(1, row))), motion.x);
-  }
-  return FinishMemory(MixMemory(rows[0], rows[1], motion.y), depth, op.memory_scale != 0);
+  return Finish(filtered, history_scale, memory, motion, depth);
 }
 
 bool HasHistory(ivec2 quad, vec2 motion, ivec2 size) {
@@ -106,10 +105,16 @@ bool HasHistory(ivec2 quad, vec2 motion, ivec2 size) {
 
 // All zeros where there is no history.
 QuadHistory WarpQuad(ivec2 quad, vec2 motion, float depth) {
-  QuadHistory warped = {{Texel(0), Texel(0), Texel(0), Texel(0)}, Texel(0)};
-  if (HasHistory(quad, motion, 2 * QuadGrid())) {
-    warped.memory = WarpMemory(quad, motion, depth);
-    WarpColor(quad, motion, warped.pixels);
+  const float history_scale = StateIn(op.state).value.history_scale;
+  const uvec2 corners = uvec2(max(2 * QuadGrid() - kHistoryTaps, 0));
+  const bool at_edge = any(greaterThanEqual(uvec2(ColorCorner(quad, motion)), corners));
+  QuadHistory warped;
+  if (subgroupBallot(at_edge || history_scale != 1 || op.reset != 0).xy == uvec2(0)) {
+    warped = WarpUsual(quad, motion, depth);
+  } else if (HasHistory(quad, motion, 2 * QuadGrid())) {
+    warped = WarpAny(quad, motion, depth, history_scale);
+  } else {
+    warped = QuadHistory(Texel[](Texel(0), Texel(0), Texel(0), Texel(0)), Texel(0));
   }
   return warped;
 }

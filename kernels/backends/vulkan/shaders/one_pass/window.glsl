@@ -49,6 +49,14 @@ RawPixel ReadPixel(ivec2 place, out float alpha) {
   return raw;
 }
 
+// With constants in place of choices, for the usual frame.
+CleanPixel IngestPixel(PixelConventions given, RawPixel raw) {
+  [[dont_flatten]] if (kOptions || !given.hdr || given.depth_is_distance) return Ingest(given, raw);
+  given.hdr = true;
+  given.depth_is_distance = false;
+  return Ingest(given, raw);
+}
+
 // Stores the sample's mark, and returns its drop.
 int MarkSample(ivec2 place, vec2 motion) {
   const Sampling sampling = op.sampling;
@@ -111,7 +119,7 @@ void FillWindow(Window window) {
       const ivec2 inside = ivec2(own - y * window.size.x, y);
       const ivec2 place = Nearest(Size(op.sampling.render), window.first + inside);
       float alpha;
-      const CleanPixel clean = Ingest(conventions, ReadPixel(place, alpha));
+      const CleanPixel clean = IngestPixel(conventions, ReadPixel(place, alpha));
       peak = max(peak, clean.peak);
       good = good && clean.good;
       vec2 motion = vec2(clean.motion_x, clean.motion_y);
