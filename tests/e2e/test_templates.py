@@ -27,6 +27,7 @@ def build(user, *words):
     ("engine", "words", "layers"),
     [
         ("K", [], ["enc0", "dec0"]),
+        ("Q", [], ["one_pass"]),
         ("E", ["KERNELS=stem max_pool up_c32_l1_o32"], ["stem", "pool3", "pool4", "pool5", "up0"]),
     ],
 )
@@ -52,7 +53,7 @@ def test_the_cpus_sources_say_how_to_get_a_gpus(user):
 
 
 @needs_radeon_code
-@pytest.mark.parametrize("engine", ["K", "E"])
+@pytest.mark.parametrize("engine", ["K", "E", "Q"])
 def test_a_gpus_sources_build_without_a_gpu(user, engine):
     user.run("module", "new", "mine", "--engine", engine, "--target=gfx1201")
     build(user)

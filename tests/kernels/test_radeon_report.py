@@ -6,6 +6,7 @@ import shutil
 import struct
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from kernels.tools.radeon_report import checks
 from kernels.tools.radeon_report.chips import CARDS, CHIPS
 from kernels.tools.radeon_report.code_object import ReportError, read_code_object
 from kernels.tools.radeon_report.estimate import estimate
-from kernels.tools.radeon_report.frames import Launch, trace_launch
+from kernels.tools.radeon_report.frames import Launch, trace_block, trace_launch
 from kernels.tools.radeon_report.report import gather, to_markdown
 
 ROOT = Path(__file__).parents[2]
@@ -110,6 +111,40 @@ def test_every_product_of_es_own_kernels_is_executed_as_wmma(report):
     assert {traced.launch.stage for traced in stages} == products_per_row.keys()
     for traced in stages:
         assert traced.counts.wmma == products_per_row[traced.launch.stage] // (16 * 16), traced.code.name
+
+
+def test_q_is_one_launch_with_only_its_planes_and_products(report):
+    # A wave has 64 quads and 16 places of level 1. One in four adds 16 rows of each level above.
+    products = 64 * 6 * 32 * 32 + (16 + 2 * 16 // 4) * 2 * 128 * 32
+    planes = 1920 * 1080 * (8 + 4 + 4) + 3840 * 2160 * (8 + 2 * (8 + 2))
+    for target in {code.target for code in report.objects} & CARDS.keys():
+        exposure, rest = (t for t in report.full_size if (t.launch.engine, t.code.target) == ("Q", target))
+        assert (exposure.code.name, rest.code.name) == ("exposure", "one_pass")
+        assert (rest.counts.wmma, rest.launch.plane_bytes) == (products // 16**3, planes)
+    assert {t.code.name for t in report.tiny} >= {"one_pass", "one_pass_general"}
+
+
+def test_a_slow_frame_of_q_is_caught(compile_probe):
+    traced = run_as_finest_block(compile_probe("gfx1201", PRODUCTS), plane_bytes=400 * 10**6)
+    stage = replace(traced, launch=replace(traced.launch, engine="Q"))
+    assert list(checks.check_frames([stage, traced])) == []
+    (miss,) = checks.check_frames([stage, stage])
+    assert re.fullmatch(r"Q has a high estimate of 1\.2\d ms on an RX 9070 XT, over 1\.1", miss)
+
+
+def test_the_work_and_the_faults_of_any_wave_count_in_an_uneven_kernel(compile_probe):
+    code = compile_probe("gfx1201", f"if (WaveInGroup() == 2 && Lane() > 0) {{ {PRODUCTS} }}")
+    launch = run_as_finest_block(code).launch
+    assert trace_block(launch, code).counts.wmma == 0
+    counts = trace_block(launch, replace(code, name="one_pass")).counts
+    assert (counts.wmma, counts.masked_wmma) == (25, 100)
+
+
+@both_generations
+def test_trips_follow_floats(compile_probe, target):
+    trips = "int(Floor(Fma(float(op.count), float(op.count), float(-op.count))))"
+    code = compile_probe(target, f"D4R_NO_UNROLL for (int i = 0; i < {trips}; ++i) multiply();")
+    assert run_as_finest_block(code, count=10).counts.wmma == 90
 
 
 @both_generations

@@ -219,7 +219,7 @@ Verb ModuleNewVerb() {
   return {"module new",
           "DIR",
           "Writes a copy of an engine's kernels that make builds into a module.",
-          {{"engine", "m|k|e|rr", "whose kernels (default: m)"},
+          {{"engine", "m|k|e|rr|q", "whose kernels (default: m)"},
            {"target", "NAME", "for this GPU, such as gfx1201 or sm_90a (default: the daemon's device)"},
            kBackendOption},
           RunNew};

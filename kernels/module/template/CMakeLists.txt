@@ -7,6 +7,7 @@ set(d4r_op_of_swin SwinOp)
 set(d4r_op_of_stem StemOp)
 set(d4r_op_of_max_pool MaxPoolOp)
 set(d4r_op_of_up UpOp)
+set(d4r_op_of_one_pass OnePassOp)
 
 # Copies `source` to `name` in `folder`, and what it includes. It finds `block` as block.h.
 function(d4r_stage source name)
@@ -85,3 +86,4 @@ d4r_template(RR -RR FIRST fp8_c32_h2_k96_m0_e0_p0 ALL "^fp8_c.*_k96_"
              CPU fp8_block GPU fp8_block GPU_BLOCK kernels/gpu/fp8_block.h)
 d4r_template(K -K FIRST swin_c32_h2_pos_m0_e0 ALL "^swin_c" CPU swin GPU swin GPU_BLOCK kernels/gpu/swin_block.h)
 d4r_template(E -E FIRST up_c32_l1_o32 ALL "^(stem|max_pool|up_c.*)$" CPU cnn GPU stem max_pool up)
+d4r_template(Q -Q FIRST one_pass ALL "^one_pass" CPU one_pass GPU one_pass GPU_BLOCK kernels/gpu/one_pass_network.h)

@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterator
 
+from kernels.tools.radeon_report.chips import CARDS
 from kernels.tools.radeon_report.code_object import CodeObject
+from kernels.tools.radeon_report.estimate import estimate
 from kernels.tools.radeon_report.frames import TracedLaunch
 
 FINEST_BLOCKS = {("K", stage) for stage in ("enc0", "enc1", "dec1", "dec0")}
 MATRIX_INSTANCES = ("product_f16_", "product_bf16_", "product_fp8_")
 MOST_VECTOR_PER_WMMA = {"gfx1201": 14}
 LEAST_WAVES_PER_SIMD = {"gfx1201": 4, "gfx1100": 4}
+# Of an engine's high estimate, on a target's card.
+MOST_MILLISECONDS = {("Q", "gfx1201"): 1.1}
 
 
 def check_code(code: CodeObject) -> Iterator[str]:
@@ -58,3 +62,12 @@ def check_finest_block(traced: TracedLaunch) -> Iterator[str]:
         yield f"{name} runs {traced.vector_per_wmma:.1f} other vector instructions per WMMA, over {most}"
     if (least := LEAST_WAVES_PER_SIMD.get(code.target)) and code.waves_per_simd < least:
         yield f"{name} fits {code.waves_per_simd} waves on a SIMD, under {least}"
+
+
+def check_frames(full_size: list[TracedLaunch]) -> Iterator[str]:
+    for (engine, target), most in MOST_MILLISECONDS.items():
+        card = CARDS[target]
+        frame = [each for each in full_size if (each.launch.engine, each.code.target) == (engine, target)]
+        high = 1e3 * sum(estimate(traced, card).high for traced in frame)
+        if high > most:
+            yield f"{engine} has a high estimate of {high:.2f} ms on an {card.name}, over {most}"

@@ -2,17 +2,19 @@
 
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kernels.tools.radeon_report.chips import CARDS
 from kernels.tools.radeon_report.code_object import CodeObject, ReportError, run_tool
-from kernels.tools.radeon_report.trace import Counts, trace
+from kernels.tools.radeon_report.trace import Counts, mean_of, trace
 
 FULL_SIZE = ("1920x1080", "3840x2160")
 # No wave lies wholly inside this frame.
 TINY_SIZE = ("6x6", "12x12")
 WITH_OPTIONS = (*TINY_SIZE, "options")
+# In these, one wave does some work for its whole block.
+UNEVEN_KERNELS = ("one_pass", "one_pass_general")
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,13 @@ def trace_launch(launch: Launch, code: CodeObject, wave: int = 0) -> TracedLaunc
         blocks = min(blocks, CARDS[code.target].wgps * code.blocks_per_wgp)
     # The exact middle of a grid with an even number of rows is on its left edge.
     return TracedLaunch(launch, code, blocks, trace(code, launch.arguments, blocks, int(0.47 * blocks), wave))
+
+
+def trace_block(launch: Launch, code: CodeObject) -> TracedLaunch:
+    """As trace_launch, but where waves differ it gives their mean."""
+    waves = range(code.waves_per_block if code.name in UNEVEN_KERNELS else 1)
+    traces = [trace_launch(launch, code, wave) for wave in waves]
+    return replace(traces[0], counts=mean_of([traced.counts for traced in traces]))
 
 
 def trace_edge(launch: Launch, code: CodeObject) -> TracedLaunch:

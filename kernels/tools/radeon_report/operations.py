@@ -3,6 +3,7 @@
 Names are opcodes without their `s_` or `v_`. Values are unsigned, and the caller cuts results to size.
 """
 
+import math
 import operator
 import struct
 from collections.abc import Callable
@@ -88,6 +89,11 @@ _SPELLINGS: dict[str, Callable[..., int]] = {
     "cvt_u32_f32": lambda a: int(min(max(to_float(a), 0), WORD)),
     "rcp_iflag_f32 s_rcp_f32": reciprocal,
     "mul_f32": lambda a, b: to_bits(to_float(a) * to_float(b)),
+    # And the samples of a patch through these.
+    "cvt_f32_i32": lambda a: to_bits(signed(a)),
+    "cvt_i32_f32": lambda a: int(to_float(a)),
+    "floor_f32": lambda a: to_bits(math.floor(to_float(a))),
+    "fma_f32 fmac_f32": lambda a, b, c: to_bits(to_float(a) * to_float(b) + to_float(c)),
 }
 OPERATIONS = {name: function for names, function in _SPELLINGS.items() for name in names.split()}
 

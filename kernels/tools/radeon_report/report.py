@@ -25,6 +25,7 @@ class Report:
             *map(checks.check_registers, self.full_size + self.tiny),
             *map(checks.check_products, self.full_size),
             *map(checks.check_finest_block, self.full_size),
+            checks.check_frames(self.full_size),
         )
         return list(dict.fromkeys(found))
 
@@ -41,7 +42,7 @@ def gather(build: Path) -> Report:
         report.tiny.extend(map(frames.trace_edge, tiny, frames.find_kernels(tiny, objects, target)))
         if target in CARDS:
             kernels = frames.find_kernels(full_size, objects, target)
-            report.full_size.extend(map(frames.trace_launch, full_size, kernels))
+            report.full_size.extend(map(frames.trace_block, full_size, kernels))
     return report
 
 

@@ -7,7 +7,7 @@ is one that depends on an opcode missing from operations.py: add it there.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from kernels.tools.radeon_report.chips import LDS_LATENCY_CYCLES, MEMORY_LATENCY_CYCLES, WAVE_LANES
 from kernels.tools.radeon_report.code_object import CodeObject, Instruction, ReportError
@@ -35,6 +35,16 @@ class Counts:
     cycles_alone: int = 0  # with nothing else on the SIMD to hide its waits
     guesses: int = 0  # branches on values that the trace does not know
     unwritten_use: Instruction | None = None  # the first that needs a value which was never written
+
+
+def mean_of(waves: list[Counts]) -> Counts:
+    """Of a block's waves. They wait for the slowest, and a fault of one is a fault of all."""
+    mean = Counts(unwritten_use=next((wave.unwritten_use for wave in waves if wave.unwritten_use), None))
+    for name in {field.name for field in fields(Counts)} - {"unwritten_use"}:
+        values = [getattr(wave, name) for wave in waves]
+        of_any = name in ("masked_wmma", "cycles_alone", "guesses")
+        setattr(mean, name, max(values) if of_any else round(sum(values) / len(values)))
+    return mean
 
 
 class Tracer:

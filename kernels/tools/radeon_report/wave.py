@@ -109,6 +109,8 @@ class Wave:
         values = [
             self.scalar(operand) for operand in operands[0 if name.startswith(("addk", "mulk")) else 1 :]
         ]
+        if name == "fmac_f32":
+            values.append(self.scalar(operands[0]))
         if operands[0] == "exec_lo":
             self._set_exec(name, values, text)
             return
@@ -148,6 +150,8 @@ class Wave:
         else:
             function = OPERATIONS.get("mov_b32" if name == "readfirstlane_b32" else name)
             sources = operands[2 if HAS_CARRY_OUT.match(name) else 1 :]
+        if name == "fmac_f32":
+            sources = [*sources, operands[0]]
         if function is None or modified:
             return name, operands, None
         if name in ("cndmask_b32", "add_co_ci_u32"):
