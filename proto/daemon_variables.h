@@ -5,7 +5,8 @@
 
 namespace d4r {
 
-inline constexpr const char* kDaemonVariables[] = {"D4R_CONFIG",  "D4R_NO_CONFIG",   "D4R_DLSS_PRESET",
-                                                   "D4R_MODULES", "D4R_HIP_LIBRARY", "D4R_ROCM_DIR"};
+inline constexpr const char* kDaemonVariables[] = {"D4R_CONFIG",         "D4R_NO_CONFIG",   "D4R_DLSS_PRESET",
+                                                   "D4R_MODULES",        "D4R_HIP_LIBRARY", "D4R_ROCM_DIR",
+                                                   "D4R_VULKAN_MATRICES"};
 
 }  // namespace d4r

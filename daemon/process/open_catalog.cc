@@ -1,5 +1,6 @@
 #include "daemon/process/open_catalog.h"
 
+#include <algorithm>
 #include <set>
 
 #include "absl/strings/str_join.h"
@@ -20,8 +21,10 @@ std::vector<DeviceOptions> Attempts(const DeviceOptions& wanted) {
   next.pci_address.clear();
   if (!wanted.pci_address.empty()) attempts.push_back(next);
   if (wanted.backend != "auto") return attempts;
-  for (const char* backend : {"cuda", "cpu"}) {
+  next.software_allowed = false;
+  for (const std::string backend : {"cuda", "vulkan", "cpu"}) {
     next.backend = backend;
+    next.pci_address = backend == "vulkan" ? wanted.pci_address : "";
     attempts.push_back(next);
   }
   return attempts;
@@ -64,6 +67,11 @@ absl::StatusOr<Catalog> Load(OpenedDevice opened, const CatalogOptions& options)
                                                                options.self_test.data_dir / "kernels")
                                     : nullptr;
   for (const EngineInfo& info : ListEngines()) {
+    if (const absl::Status kernels = CheckKernelsFor(info, device); !kernels.ok()) {
+      catalog.withheld.push_back(
+          {std::string(info.name), std::string(kernels.message()), /*no_kernels=*/true});
+      continue;
+    }
     const Verdict verdict = tester ? tester->Recall(info) : Verdict();
     if (tester) catalog.verdicts_recalled.push_back(verdict.recalled);
     if (tester && verdict.result != Verdict::Result::kPassed) {
@@ -76,20 +84,23 @@ absl::StatusOr<Catalog> Load(OpenedDevice opened, const CatalogOptions& options)
     catalog.engines.back().engine->TakeTilesFrom(tuning);
   }
   if (tester)
-    catalog.self_test =
-        absl::StrCat(catalog.engines.size(), " of ", ListEngines().size(), " engines agree with the CPU");
+    catalog.self_test = absl::StrCat(catalog.engines.size(), " of ", catalog.verdicts_recalled.size(),
+                                     " engines agree with the CPU");
   return catalog;
 }
 
 }  // namespace
 
 absl::StatusOr<Catalog> OpenCatalog(const CatalogOptions& options) {
-  std::set<std::string> tried;
+  std::set<std::pair<std::string, std::string>> tried;
   std::vector<std::string> failures;
   for (const DeviceOptions& attempt : Attempts(options.device)) {
     absl::StatusOr<OpenedDevice> opened = OpenDevice(attempt);
     if (!opened.ok() && failures.empty()) return opened.status();
-    if (!opened.ok() || !tried.insert(opened->device->info().pci_address).second) continue;
+    if (!opened.ok()) continue;
+    if (const DeviceInfo& info = opened->device->info();
+        !tried.emplace(info.backend, info.pci_address).second)
+      continue;
     D4R_TRY_ASSIGN(Catalog catalog, Load(*std::move(opened), options));
     if (!catalog.engines.empty() && !catalog.engines[0].info.needs_guides) {
       if (failures.empty()) return catalog;
@@ -99,9 +110,9 @@ absl::StatusOr<Catalog> OpenCatalog(const CatalogOptions& options) {
       return catalog;
     }
     const DeviceInfo& device = catalog.device->info();
+    const WithheldEngine& first = *std::ranges::find(catalog.withheld, false, &WithheldEngine::no_kernels);
     failures.push_back(absl::StrCat(device.backend, ": ", device.name, " at ", device.pci_address,
-                                    " is not served: engine ", catalog.withheld[0].name, ": ",
-                                    catalog.withheld[0].reason));
+                                    " is not served: engine ", first.name, ": ", first.reason));
   }
   return absl::FailedPreconditionError(
       absl::StrCat(absl::StrJoin(failures, "; "), "; d4rctl selftest checks again and writes a report"));

@@ -9,17 +9,16 @@ namespace {
 
 using selftest::Pictures;
 
-absl::StatusOr<Pictures> Play(const EngineInfo& info, Device& device,
-                              const std::filesystem::path& weights_dir) {
-  D4R_TRY_ASSIGN(const auto engine, LoadEngine(info.name, device, weights_dir));
+absl::StatusOr<Pictures> Play(const EngineInfo& info, Device& device, const std::filesystem::path& weights) {
+  D4R_TRY_ASSIGN(const auto engine, LoadEngine(info.name, device, weights));
   return selftest::PlaySequence(device, *engine, info);
 }
 
 absl::StatusOr<Pictures> PlayOnPeer(const EngineInfo& info, const DeviceInfo& tested,
-                                    const std::filesystem::path& weights_dir) {
-  if (!tested.is_gpu) return Play(info, *reference::MakeDevice(), weights_dir);
+                                    const std::filesystem::path& weights) {
+  if (!tested.is_gpu) return Play(info, *reference::MakeDevice(), weights);
   D4R_TRY_ASSIGN(const OpenedDevice cpu, OpenDevice({.backend = "cpu"}));
-  return Play(info, *cpu.device, weights_dir);
+  return Play(info, *cpu.device, weights);
 }
 
 // A game may hold most of the card's memory, and a small card still serves small frames.
@@ -30,9 +29,9 @@ absl::Status CheckLargeFrame(Device& device, Engine& engine, int lines, Verdict&
 }
 
 // Goes on after a wrong result, so that the report has every figure.
-absl::Status Check(const EngineInfo& info, Device& device, const std::filesystem::path& weights_dir,
+absl::Status Check(const EngineInfo& info, Device& device, const std::filesystem::path& weights,
                    int large_lines, const Pictures& expected, Verdict& verdict) {
-  D4R_TRY_ASSIGN(const auto engine, LoadEngine(info.name, device, weights_dir));
+  D4R_TRY_ASSIGN(const auto engine, LoadEngine(info.name, device, weights));
   D4R_TRY_ASSIGN(const Pictures pictures, selftest::PlaySequence(device, *engine, info));
   const absl::StatusOr<selftest::Agreement> agreement = selftest::Compare(pictures, expected);
   if (agreement.ok()) verdict.agreement = *agreement;
@@ -51,9 +50,10 @@ absl::Status Check(const EngineInfo& info, Device& device, const std::filesystem
 Verdict CheckEngine(const EngineInfo& info, Device& device, const std::filesystem::path& weights_dir,
                     int large_lines) {
   Verdict verdict = {.engine = std::string(info.name), .tolerance = selftest::Tolerance(info)};
-  const absl::StatusOr<Pictures> expected = PlayOnPeer(info, device.info(), weights_dir);
+  const std::filesystem::path weights = DefaultWeights(info, device.info(), weights_dir);  // for the peer too
+  const absl::StatusOr<Pictures> expected = PlayOnPeer(info, device.info(), weights);
   const absl::Status status =
-      expected.ok() ? Check(info, device, weights_dir, large_lines, *expected, verdict) : expected.status();
+      expected.ok() ? Check(info, device, weights, large_lines, *expected, verdict) : expected.status();
   verdict.reason = std::string(status.message());
   if (expected.ok() && !absl::IsResourceExhausted(status)) {
     verdict.result = status.ok() ? Verdict::Result::kPassed : Verdict::Result::kFailed;

@@ -3,7 +3,6 @@
 #include <csignal>
 #include <cstring>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "daemon/loop/log.h"
@@ -85,8 +84,7 @@ std::string SelfTester::EntryName(const EngineInfo& engine) const {
 }
 
 Digest SelfTester::KeyOf(const EngineInfo& engine) const {
-  const std::string weights = absl::AsciiStrToLower(std::string(engine.name)) + ".safetensors";
-  return Digest(common_key_).AddFile(options_.data_dir / "weights" / weights);
+  return Digest(common_key_).AddFile(DefaultWeights(engine, device_, options_.data_dir / "weights"));
 }
 
 }  // namespace d4r

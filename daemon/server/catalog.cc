@@ -9,7 +9,8 @@ namespace d4r {
 
 absl::StatusOr<LoadedEngine> LoadedEngine::Load(const EngineInfo& info, Device& device,
                                                 const std::filesystem::path& data_dir) {
-  D4R_TRY_ASSIGN(WeightFile file, OpenWeights(info.name, data_dir / "weights"));
+  D4R_TRY_ASSIGN(WeightFile file,
+                 OpenWeights(info.name, DefaultWeights(info, device.info(), data_dir / "weights")));
   D4R_TRY_ASSIGN(auto engine, LoadEngine(device, file));
   return LoadedEngine{info, std::move(engine), std::make_shared<Weights>(std::move(file), /*is_own=*/false)};
 }

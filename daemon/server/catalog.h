@@ -21,10 +21,10 @@ struct LoadedEngine {
   SharedWeights weights;  // null if it has no file
 };
 
-// One that has failed the self-test.
 struct WithheldEngine {
   std::string name;
   std::string reason;
+  bool no_kernels = false;  // on this back end; otherwise it has not passed the self-test
 };
 
 struct Catalog {

@@ -102,6 +102,7 @@ void Describe(const Weights& weights, v1::Weights& message) {
 void Describe(const WithheldEngine& withheld, v1::WithheldEngine& engine) {
   engine.set_name(withheld.name);
   engine.set_reason(withheld.reason);
+  engine.set_no_kernels(withheld.no_kernels);
 }
 
 void Describe(const ViewEngine& engine, v1::AddViewReply& reply) {

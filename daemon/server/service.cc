@@ -42,6 +42,11 @@ absl::StatusOr<std::unique_ptr<ClientBuffer>> MakeBuffer(Device& device, const v
     case v1::MEMORY_KIND_GPU:
       return ClientBuffer::FromGpu(device, fd, request.bytes(), SharedMemoryKind::kComputeApi);
     case v1::MEMORY_KIND_GPU_VULKAN:
+      if (const std::string& ours = device.info().vulkan_uuids;
+          !ours.empty() && request.vulkan_uuids() != ours) {
+        return absl::UnimplementedError(
+            "the memory is of another GPU or Vulkan driver than d4rd's, by their UUIDs");
+      }
       return ClientBuffer::FromGpu(device, fd, request.bytes(), SharedMemoryKind::kVulkanOpaque);
     default:
       return absl::UnimplementedError(
@@ -138,6 +143,7 @@ void Service::Hello(const v1::HelloRequest& request, v1::HelloReply& reply, Done
       default_is_chosen_ && !(*session)->launch().engine ? std::optional(default_engine_) : std::nullopt);
   Describe(context_.versions, *reply.mutable_version());
   reply.set_protocol(*protocol);
+  reply.set_lacks_denoiser(absl::IsUnimplemented(context_.catalog.Find("RR").status()));
   reply.set_fell_back_to_cpu(context_.catalog.fell_back_to_cpu);
   Describe(context_.catalog.device->info(), *reply.mutable_device());
   done(absl::OkStatus());

@@ -80,7 +80,8 @@ class SharedDevice final : public Device {
     return Lend(bytes, /*wiped=*/false, [&] { return inner_->AllocateHost(bytes); });
   }
   BufferOr MapHost(void* memory, size_t bytes) override {
-    return Lend(bytes, /*wiped=*/false, [&] { return inner_->MapHost(memory, bytes); });
+    const size_t with_mirror = info().mirrors_host_memory ? 2 * bytes : bytes;
+    return Lend(with_mirror, /*wiped=*/false, [&] { return inner_->MapHost(memory, bytes); });
   }
 
   const DeviceInfo& info() const override { return inner_->info(); }

@@ -24,6 +24,7 @@ BuildRequires:  abseil-cpp-devel grpc-devel grpc-plugins highway-devel json-deve
 BuildRequires:  prometheus-cpp-devel protobuf-devel stb_easy_font-devel vulkan-headers
 BuildRequires:  pkgconfig(OpenEXR) pkgconfig(liblz4) pkgconfig(libmd) pkgconfig(libnghttp2) pkgconfig(libpng)
 BuildRequires:  pkgconfig(libuv) pkgconfig(libzstd) pkgconfig(minizip) pkgconfig(xcb)
+Recommends:     vulkan-loader
 Suggests:       rocm-hip
 
 %description

@@ -40,7 +40,7 @@ constexpr SettingKey kKeys[] = {
     {"Paths", "ZludaDir", kAtLaunch, kPath},
     {"Paths", "RocmDir", kAtDaemonStart, kPath},
     {"Paths", "DataDir", kAtDaemonStart, kPath},
-    {"Daemon", "Backend", kAtDaemonStart, kChoice, "hip, cuda, cpu"},
+    {"Daemon", "Backend", kAtDaemonStart, kChoice, "hip, cuda, vulkan, cpu"},
     {"Daemon", "Gpu", kAtDaemonStart, kPciAddress},
     {"Daemon", "Metrics", kAtOnce, kHostPort},
     {"Daemon", "Threads", kAtDaemonStart, kNumber, "", 0, 1024},

@@ -21,6 +21,7 @@ echo 0x1002 > /sys/bus/pci/devices/card/vendor
 GEFORCE = RADEON.replace("0x1002", "0x10de")
 KFD = RADEON + "touch /dev/kfd\n"
 NO_HIP = KFD + "unset D4R_HIP_LIBRARY ROCM_PATH; mount -t tmpfs none /opt; mount -t tmpfs none /run\n"
+CARD_WITHOUT_VULKAN = {"daemon_absent", "vulkan_lists_no_gpu"}
 GROUP = next(group for group in grp.getgrall() if group.gr_gid != 0).gr_name
 
 
@@ -84,7 +85,7 @@ needs_no_driver = pytest.mark.skipif(has_real_driver(), reason="a real driver is
 )
 def test_tells_a_machines_faults_apart_with_no_daemon(user, setup, code, remedy):
     found = findings_on_machine(user, setup)
-    assert faults(found) == {"daemon_absent", code}
+    assert faults(found) == {code} | ({"daemon_absent"} if code == "no_gpu" else CARD_WITHOUT_VULKAN)
     assert remedy in found[code]["remedy"]
 
 
@@ -113,7 +114,7 @@ def hip_in(folder, version, library="libd4r.so"):
 )
 def test_an_old_hip_is_not_missing_and_the_package_is_named(user, release, package):
     found = findings_on_machine(user, NO_HIP + distribution(*release) + hip_in("/opt/rocm/lib", "5.7.31921"))
-    assert faults(found) == {"daemon_absent", "rocm_version"}
+    assert faults(found) == {"rocm_version"} | CARD_WITHOUT_VULKAN
     summary = found["rocm_version"]["summary"]
     assert "too old: version 5.7.31921, in /opt/rocm/lib; d4r needs HIP 6.2" in summary
     assert package in found["rocm_version"]["remedy"]
@@ -151,7 +152,9 @@ def test_tells_the_faults_of_nvidias_driver_apart(user, bodies, code):
     command = ["cc", "-shared", "-xc", "-", "-o", user.folder / "libcuda.so.1"]
     subprocess.run(command, input=source, text=True, check=True)
     user.env["LD_LIBRARY_PATH"] = str(user.folder)
-    assert faults(findings_on_machine(user, GEFORCE + "unset D4R_HIP_LIBRARY")) == {"daemon_absent", code}
+    assert (
+        faults(findings_on_machine(user, GEFORCE + "unset D4R_HIP_LIBRARY")) == {code} | CARD_WITHOUT_VULKAN
+    )
 
 
 def test_an_absent_daemon_is_named_with_its_folder_and_the_launch_option(user):

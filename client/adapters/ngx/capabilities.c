@@ -55,9 +55,9 @@ static void add_feature(ngx_parameters* parameters, const char* prefix, ngx_resu
   set_uint(parameters, prefix, "FeatureInitResult", availability);
 }
 
-void ngx_add_capabilities(ngx_parameters* parameters, ngx_result availability) {
-  add_feature(parameters, "SuperSampling.", availability);
-  add_feature(parameters, "SuperSamplingDenoising.", availability);
+void ngx_add_capabilities(ngx_parameters* parameters, const ngx_api* api) {
+  add_feature(parameters, "SuperSampling.", api->availability(api, NGX_SUPER_SAMPLING));
+  add_feature(parameters, "SuperSamplingDenoising.", api->availability(api, NGX_RAY_RECONSTRUCTION));
   parameters->table->set_pointer(parameters, "DLSSOptimalSettingsCallback", optimal_settings);
   parameters->table->set_pointer(parameters, "DLSSDOptimalSettingsCallback", optimal_settings);
   parameters->table->set_pointer(parameters, "DLSSGetStatsCallback", statistics);

@@ -158,7 +158,9 @@ static void release(ngx_feature* feature) {
 }
 
 // Init has failed if the bridge is missing.
-static ngx_result availability(const ngx_api* api NGX_UNUSED) { return NGX_SUCCESS; }
+static ngx_result availability(const ngx_api* api NGX_UNUSED, uint32_t feature NGX_UNUSED) {
+  return NGX_SUCCESS;
+}
 
 const ngx_api ngx_cuda = {availability, create, evaluate, release};
 

@@ -16,7 +16,7 @@ static ngx_result allocate(ngx_parameters** parameters) {
 static ngx_result get_capabilities(const ngx_api* api, ngx_parameters** parameters) {
   NGX_ENTER();
   NGX_TRY(allocate(parameters));
-  ngx_add_capabilities(*parameters, api->availability(api));
+  ngx_add_capabilities(*parameters, api);
   return NGX_SUCCESS;
 }
 
@@ -24,7 +24,7 @@ static ngx_result lend(const ngx_api* api, ngx_parameters** parameters) {
   NGX_ENTER();
   if (!parameters) return NGX_INVALID_PARAMETER;
   if (!lent) NGX_TRY(allocate(&lent));
-  ngx_add_capabilities(lent, api->availability(api));  // the game may have reset it
+  ngx_add_capabilities(lent, api);  // the game may have reset it
   *parameters = lent;
   return NGX_SUCCESS;
 }

@@ -7,8 +7,8 @@ typedef struct ngx_feature ngx_feature;
 
 // What a graphics API adds to the core. Each is called under the lock.
 typedef struct ngx_api {
-  // NGX_SUCCESS, unless it is known that `create` will fail.
-  ngx_result (*availability)(const struct ngx_api* api);
+  // NGX_SUCCESS, unless it is known that `create` will fail for such a feature.
+  ngx_result (*availability)(const struct ngx_api* api, uint32_t feature);
   // After a failure, nothing is left to free.
   ngx_result (*create)(ngx_feature* feature);
   // `commands` is what the frame is recorded into, where the API has such a thing.

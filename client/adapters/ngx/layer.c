@@ -77,11 +77,19 @@ void ngx_layer_release(ngx_feature* feature) {
   d4r_graphics_call(&device->graphics, &(d4r_layer_call){.verb = D4R_LAYER_CLOSE, .view = feature->view});
 }
 
-ngx_result ngx_layer_availability(const ngx_api* api) {
+// The daemon may change, so the answer is not kept.
+static ngx_result probe_denoiser(const ngx_device* device) {
+  d4r_layer_call call = {.verb = D4R_LAYER_OPEN, .desc.engine = "RR"};
+  return d4r_graphics_call(&device->graphics, &call) == D4R_LAYER_UNFIT_DEVICE ? NGX_FEATURE_NOT_SUPPORTED
+                                                                               : NGX_SUCCESS;
+}
+
+ngx_result ngx_layer_availability(const ngx_api* api, uint32_t feature) {
   ngx_result result = NGX_SUCCESS;
   for (const ngx_device* device = devices; device; device = device->next) {
     if (device->desc.api != api) continue;
     result = device->availability;
+    if (result == NGX_SUCCESS && feature == NGX_RAY_RECONSTRUCTION) result = probe_denoiser(device);
     if (result == NGX_SUCCESS) break;
   }
   return result;

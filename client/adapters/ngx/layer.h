@@ -29,7 +29,7 @@ ngx_result ngx_layer_create_on(const ngx_api* api, const void* device, uint32_t 
                                const ngx_parameters* parameters, ngx_handle** handle);
 
 // For an ngx_api.
-ngx_result ngx_layer_availability(const ngx_api* api);
+ngx_result ngx_layer_availability(const ngx_api* api, uint32_t feature);
 ngx_result ngx_layer_create(ngx_feature* feature);
 void ngx_layer_release(ngx_feature* feature);
 // `call` has the frame and its images. `states` are as in d4r_graphics_frame.

@@ -23,7 +23,8 @@ constexpr uint32_t kControlTimeoutMs = 30'000;
 // Far above what a frame takes, even on a busy machine: these only end the wait for a daemon that hangs.
 uint32_t FrameTimeoutMs(const Setup& setup) {
   constexpr uint32_t kCpuPixelsPerMs = 50;
-  return setup.device.is_gpu ? 20'000 : 20'000 + setup.output.pixels() / kCpuPixelsPerMs;
+  const bool on_cpu = setup.device.pci_address.empty();  // Vulkan's software drivers too
+  return !on_cpu ? 20'000 : 20'000 + setup.output.pixels() / kCpuPixelsPerMs;
 }
 
 size_t AlignUp(size_t bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
@@ -65,6 +66,7 @@ struct PixelLayout {
 absl::StatusOr<std::unique_ptr<Gpu>> OpenGpu(const DeviceInfo& device) {
   if (device.backend == "cuda") return OpenCudaGpu(device.pci_address);
   if (device.backend == "hip") return OpenHipGpu(device.pci_address);
+  if (device.backend == "vulkan") return OpenVulkanGpu(device.pci_address, device.name);
   return absl::UnimplementedError(absl::StrCat("the daemon runs on the ", device.backend, " back end"));
 }
 
@@ -142,10 +144,12 @@ absl::Status Game::Connect() {
 absl::Status Game::Join() {
   D4R_TRY(Connect());
   if (gpu_) {
-    const d4r_import_desc desc = {.size = sizeof(desc),
-                                  .kind = D4R_MEMORY_GPU,
-                                  .bytes = gpu_memory_.bytes,
-                                  .fd = gpu_memory_.descriptor};
+    const std::string& uuids = gpu_memory_.vulkan_uuids;
+    d4r_import_desc desc = {.size = sizeof(desc),
+                            .kind = uuids.empty() ? D4R_MEMORY_GPU : D4R_MEMORY_GPU_VULKAN,
+                            .bytes = gpu_memory_.bytes,
+                            .fd = gpu_memory_.descriptor};
+    std::ranges::copy(uuids, desc.vulkan_uuids);
     D4R_TRY(FallBackToHost(Check(d4r_buffer_import(client_.get(), &desc, &buffer_))));
   }
   setup_.memory = gpu_ ? "gpu" : "host";

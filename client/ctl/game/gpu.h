@@ -16,6 +16,7 @@ struct SharedGpuMemory {
   GpuAddress address = 0;
   size_t bytes = 0;  // at least what was asked for
   int descriptor = -1;
+  std::string vulkan_uuids;  // as d4r_import_desc has them; empty unless Vulkan has exported it
 };
 
 // Use it on the thread that opened it. It owns what it allocates and maps, and its destructor waits for the
@@ -43,5 +44,7 @@ class Gpu {
 // These open the vendor's runtime at run time.
 absl::StatusOr<std::unique_ptr<Gpu>> OpenCudaGpu(const std::string& pci_address);
 absl::StatusOr<std::unique_ptr<Gpu>> OpenHipGpu(const std::string& pci_address);
+// A software driver has no address, and is found by its name.
+absl::StatusOr<std::unique_ptr<Gpu>> OpenVulkanGpu(const std::string& pci_address, const std::string& name);
 
 }  // namespace d4r::ctl

@@ -13,11 +13,12 @@ static const char* import_planes(const d4r_route* route, d4r_buffer* buffer) {
   if (!route->planes.exported) return "the Vulkan driver has no memory to export";
   d4r_daemon_info daemon = {.size = sizeof daemon};
   if (d4r_client_daemon_info(client, &daemon) == D4R_OK && !daemon.is_gpu) return "d4rd runs on the CPU";
-  const d4r_import_desc desc = {.size = sizeof desc,
-                                .kind = D4R_MEMORY_GPU_VULKAN,
-                                .bytes = route->planes.buffer.allocated_bytes,
-                                .fd = d4r_gpu_buffer_export(route->gpu, &route->planes.buffer)};
+  d4r_import_desc desc = {.size = sizeof desc,
+                          .kind = D4R_MEMORY_GPU_VULKAN,
+                          .bytes = route->planes.buffer.allocated_bytes,
+                          .fd = d4r_gpu_buffer_export(route->gpu, &route->planes.buffer)};
   if (desc.fd < 0) return "the Vulkan driver gives no descriptor";
+  memcpy(desc.vulkan_uuids, route->gpu->uuids, sizeof desc.vulkan_uuids);
   const d4r_status status = d4r_buffer_import(client, &desc, buffer);
   close(desc.fd);
   return status == D4R_OK ? NULL : d4r_client_error(client);

@@ -45,11 +45,24 @@ static void replace_history(d4r_game_view* view, d4r_connection* connection, VkE
   if (view->history) view->history->resets = view->resets;
 }
 
+// Before the sizes, so that an adapter can ask with an empty view.
+static bool check_denoiser(const d4r_layer_view_desc* desc, const d4r_gpu* gpu, d4r_connection* connection,
+                           d4r_layer_outcome* outcome) {
+  if (strcmp(desc->engine, "RR") != 0 || (desc->flags & D4R_VIEW_ENGINE_IS_WISH)) return true;
+  if (!d4r_connection_open(connection, gpu, desc, outcome)) return false;
+  D4R_HOLD(&connection->lock);
+  d4r_daemon_info daemon = {.size = sizeof daemon};
+  return d4r_client_daemon_info(connection->client, &daemon) != D4R_OK || !daemon.lacks_denoiser ||
+         d4r_refuse(outcome, D4R_LAYER_UNFIT_DEVICE, -1,
+                    "d4rd withholds engine RR on its %s back end; `d4rctl status` says why", daemon.backend);
+}
+
 // Formats are not known before the first frame; this has room for what most games bring.
 static bool fill(d4r_game_view* view, const d4r_gpu* gpu, d4r_connection* connection,
                  d4r_layer_outcome* outcome) {
   const VkExtent2D render = {view->desc.max_render_width, view->desc.max_render_height};
-  if (!check_size("output", largest_output(view), outcome) || !check_size("render", render, outcome) ||
+  if (!check_denoiser(&view->desc, gpu, connection, outcome) ||
+      !check_size("output", largest_output(view), outcome) || !check_size("render", render, outcome) ||
       !d4r_connection_open(connection, gpu, &view->desc, outcome)) {
     return false;
   }

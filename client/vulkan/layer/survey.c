@@ -60,6 +60,14 @@ static void find_pci_address(const d4r_instance* instance, VkPhysicalDevice phys
                  bus.pciDevice, bus.pciFunction);
 }
 
+static void find_uuids(const d4r_instance* instance, VkPhysicalDevice physical, d4r_gpu* gpu) {
+  VkPhysicalDeviceIDProperties ids = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES};
+  VkPhysicalDeviceProperties2 properties = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &ids};
+  if (instance->get_more_properties) instance->get_more_properties(physical, &properties);
+  memcpy(gpu->uuids, ids.deviceUUID, VK_UUID_SIZE);
+  memcpy(gpu->uuids + VK_UUID_SIZE, ids.driverUUID, VK_UUID_SIZE);
+}
+
 static bool enables_separate_stencil_layouts(const VkDeviceCreateInfo* asked) {
   const VkPhysicalDeviceVulkan12Features* all =
       d4r_find_in_chain(asked->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
@@ -94,6 +102,8 @@ d4r_survey d4r_survey_device(VkPhysicalDevice physical, const VkDeviceCreateInfo
              !enable(&survey, offered, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME) ||
              !can_export(instance, physical)) {
     gpu->why_not_exported = "the Vulkan driver cannot export a buffer";
+  } else {
+    find_uuids(instance, physical, gpu);
   }
   free(offered.all);
   return survey;

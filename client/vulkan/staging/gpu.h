@@ -19,8 +19,9 @@ typedef struct d4r_gpu {
   uint32_t max_buffer_range;
   float timestamp_ns;
   bool separate_stencil_layouts;
-  const char* why_not_exported;  // null if memory can be
-  char pci_address[32];          // empty if the driver does not tell
+  const char* why_not_exported;     // null if memory can be
+  char pci_address[32];             // empty if the driver does not tell
+  uint8_t uuids[2 * VK_UUID_SIZE];  // as d4r_import_desc has them
 } d4r_gpu;
 
 // All three return false, so that `return d4r_refuse(...)` ends a function that has failed.

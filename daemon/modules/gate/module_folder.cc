@@ -172,6 +172,10 @@ std::vector<fs::path> ModuleFolder::KernelFilesIn(const fs::path& folder) const 
 }
 
 absl::StatusOr<ModuleFolder> ReadModuleFolder(const fs::path& folder, const DeviceInfo& device) {
+  if (device.one_pass_only) {
+    return absl::UnimplementedError(
+        absl::StrCat("the ", device.backend, " back end takes no kernel modules, only a file of weights"));
+  }
   std::error_code ignored;
   if (!fs::is_directory(folder, ignored)) return Bad(folder, "there is no such folder");
   if (!fs::exists(folder / kDescription, ignored)) {

@@ -162,8 +162,8 @@ absl::Status SaveLaunch(const fs::path& folder, Launch launch, const DeviceInfo&
                         const fs::path& kernel_dir) {
   const auto arguments = ArgumentsOf(launch.op);
   Dump dump = {.kernel = launch.kernel, .arguments = {arguments.begin(), arguments.end()}};
-  // PTX has no symbol table to read the launch from, so its dumps are like the CPU's.
-  if (device.is_gpu && !device.target.starts_with("compute_"))
+  // PTX and SPIR-V have no symbol table to read the launch from, so their dumps are like the CPU's.
+  if (device.is_gpu && device.backend != "vulkan" && !device.target.starts_with("compute_"))
     D4R_TRY(AddGpuParts(launch, kernel_dir / device.target, dump));
   std::vector<size_t> order;
   for (const Operand& operand : UsedOperandsOf(launch.op)) {

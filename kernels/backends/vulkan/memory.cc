@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "proto/base/status.h"
@@ -72,7 +71,7 @@ gpu::BufferOrError Memory::Import(int descriptor, size_t bytes) {
   return Make({.bytes = bytes, .descriptor = descriptor});
 }
 
-absl::StatusOr<Place> Memory::Find(DeviceAddress address, size_t bytes) const {
+std::optional<Place> Memory::Find(DeviceAddress address, size_t bytes) const {
   const std::scoped_lock lock(mutex_);
   if (const auto after = ranges_.upper_bound(address); after != ranges_.begin()) {
     const auto& [start, range] = *std::prev(after);
@@ -84,7 +83,7 @@ absl::StatusOr<Place> Memory::Find(DeviceAddress address, size_t bytes) const {
                    first.imported};
     }
   }
-  return absl::InvalidArgumentError("the address is in no buffer of this device");
+  return std::nullopt;
 }
 
 gpu::BufferOrError Memory::Make(const Request& request) {

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "kernels/backends/gpu/resources.h"
 #include "kernels/backends/vulkan/context.h"
@@ -32,8 +33,8 @@ class Memory {
   gpu::BufferOrError MapHost(void* memory, size_t bytes);
   gpu::BufferOrError Import(int descriptor, size_t bytes);
 
-  // Fails unless one buffer has all the bytes.
-  absl::StatusOr<Place> Find(DeviceAddress address, size_t bytes) const;
+  // Nothing unless one buffer has all the bytes.
+  std::optional<Place> Find(DeviceAddress address, size_t bytes) const;
   size_t allocated_bytes() const { return allocated_bytes_; }
 
  private:

@@ -83,7 +83,7 @@ class VulkanStream final : public Stream {
 
   absl::Status Prepare() {
     D4R_TRY_ASSIGN(arguments_, memory_.Allocate(2 * kLargestArguments));
-    D4R_TRY_ASSIGN(arguments_place_, memory_.Find(arguments_->address(), arguments_->size()));
+    D4R_TRY_ASSIGN(arguments_place_, Find(arguments_->address(), arguments_->size()));
     D4R_TRY_ASSIGN(auto batch, Batch::Create(gpu_));
     batches_.push_back(std::move(batch));
     return absl::OkStatus();
@@ -95,9 +95,7 @@ class VulkanStream final : public Stream {
     D4R_TRY_ASSIGN(VkPipeline pipeline, pipelines_.Get(dispatch.pipeline));
     D4R_TRY(Open());
     for (const DeviceAddress image : ImagesOf(op)) {
-      if (image == 0) continue;
-      D4R_TRY_ASSIGN(const Place place, memory_.Find(image, 1));
-      open_->Use(place);
+      if (const std::optional<Place> place = memory_.Find(image, 1)) open_->Use(*place);
     }
     const size_t slot = Store(dispatch.arguments);
     open_->Dispatch(pipeline, pipelines_.layout(), arguments_->address() + slot, dispatch.groups_x,
@@ -107,7 +105,7 @@ class VulkanStream final : public Stream {
 
   absl::Status Zero(DeviceAddress to, size_t bytes) override {
     if (bytes == 0) return absl::OkStatus();
-    D4R_TRY_ASSIGN(const Place target, memory_.Find(to, bytes));
+    D4R_TRY_ASSIGN(const Place target, Find(to, bytes));
     if (target.original != 0) return OnHost([&] { return host_->Zero(target.original, bytes); });
     D4R_TRY(Open());
     const size_t head = std::min(bytes, -target.offset % kWord);
@@ -121,8 +119,8 @@ class VulkanStream final : public Stream {
   absl::Status CopyRows(DeviceAddress to, size_t to_pitch, DeviceAddress from, size_t from_pitch,
                         size_t row_bytes, size_t rows) override {
     if (row_bytes == 0 || rows == 0) return absl::OkStatus();
-    D4R_TRY_ASSIGN(const Place target, memory_.Find(to, (rows - 1) * to_pitch + row_bytes));
-    D4R_TRY_ASSIGN(const Place source, memory_.Find(from, (rows - 1) * from_pitch + row_bytes));
+    D4R_TRY_ASSIGN(const Place target, Find(to, (rows - 1) * to_pitch + row_bytes));
+    D4R_TRY_ASSIGN(const Place source, Find(from, (rows - 1) * from_pitch + row_bytes));
     // This overtakes the open batch, so that a frame's images share one. Whatever changes a mapping ends a
     // batch.
     if (source.original != 0)
@@ -214,8 +212,13 @@ class VulkanStream final : public Stream {
     open_->CopyRows(to, bytes, After(arguments_place_, slot), bytes, bytes, 1);
   }
 
+  absl::StatusOr<Place> Find(DeviceAddress address, size_t bytes) const {
+    if (const std::optional<Place> place = memory_.Find(address, bytes)) return *place;
+    return absl::InvalidArgumentError("the memory is in no buffer of this device");
+  }
+
   absl::StatusOr<DeviceAddress> FindWord(DeviceAddress word) const {
-    D4R_TRY_ASSIGN(const Place place, memory_.Find(word, kWord));
+    D4R_TRY_ASSIGN(const Place place, Find(word, kWord));
     if (place.visible == 0) return absl::InvalidArgumentError("the word is outside host memory");
     return place.original != 0 ? place.original : place.visible;
   }
