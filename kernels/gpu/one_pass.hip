@@ -13,10 +13,12 @@ namespace {
 constexpr bool kGeneral = D4R_GENERAL;
 
 using Samples = std::conditional_t<kGeneral, GeneralSamples, UsualSamples>;
-// On Hopper a block is all groups of a multiprocessor. A fourth has registers only if each lane parks a quad
-// in shared memory, and the general kernel has no room there.
-constexpr bool kParks = tile::kMaxGroupsPerBlock > 1 && !kGeneral;
-constexpr int kResidentGroups = kParks ? 4 : 3;
+
+// How many groups share an NVIDIA multiprocessor's registers without a spill. On Hopper they are one block. A
+// fourth fits there only if each lane parks a quad in shared memory, for which the general kernel has no
+// room.
+constexpr int kResidentGroups = tile::kMaxGroupsPerBlock == 1 ? 2 : kGeneral ? 3 : 4;
+constexpr bool kParks = kResidentGroups == 4;
 using Feed = tile::WeightFeed<tile::OnePart<PackedOnePass>, kResidentGroups>;
 
 // What a lane keeps of a quad while the network runs.

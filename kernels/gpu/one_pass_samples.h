@@ -185,8 +185,7 @@ class Ingestion {
       return false;
     PixelConventions conventions = conventions_;
     conventions.hdr = true;
-    int first = 0;
-    D4R_NO_UNROLL do {
+    D4R_NO_UNROLL for (int first = 0; first < count_; first += kBatch * tile::kGroupThreads) {
       const auto index = [&](int i) { return first + i * tile::kGroupThreads + ThreadInGroup(); };
       int slots[kBatch];
       RawPixel raw[kBatch];
@@ -202,9 +201,7 @@ class Ingestion {
       D4R_UNROLL for (int i = 0; i < kBatch; ++i) {
         if (index(i) < count_) Add(conventions, slots[i], raw[i]);
       }
-      first += kBatch * tile::kGroupThreads;
     }
-    while (first < count_);
     return true;
   }
 

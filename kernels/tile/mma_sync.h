@@ -21,6 +21,7 @@ template <int kInner, int kColumns>
 D4R_DEVICE Fetched<kInner, kColumns> Fetch(const Matrix<kInner, kColumns>& matrix) {
   const Half2* pairs = reinterpret_cast<const Half2*>(matrix.halves) + Lane();
   Fetched<kInner, kColumns> fetched;
+  isa::WaveBarrier();  // or the compiler holds one fetch for all later ones, and spills
   D4R_UNROLL for (int k = 0; k < kInner; k += 8) {
     D4R_UNROLL for (int n = 0; n < kColumns; n += 8) {
       fetched.tile[k / 16][n / 16][n % 16 / 4 + k % 16 / 8] = pairs[MatrixIndex(k, n, kColumns) / 2];

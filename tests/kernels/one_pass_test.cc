@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 
+#include "kernels/gpu/launch.h"
 #include "kernels/ops/optional_rules.h"
 #include "tests/kernels/conformance.h"
 
@@ -402,6 +403,21 @@ TEST_P(OnePassConformance, RepeatWithoutVectors) {
   repeat(0);
   EXPECT_EQ(OnDevice<Repeats>("repeats", 0).same, 0U);
   EXPECT_EQ(OnDevice<Repeats>("repeats", 1).same, 1U);
+}
+
+TEST(OnePassLaunch, TakesAKernelWithRoomForItsSamplesOrNone) {
+  const auto plan = [](Extent render, float jitter, DeviceAddress marks = 0) {
+    const Op op = {OnePassOp{.sampling = MakeSampling(render, {2560, 1440}, 0, jitter), .marks = marks}};
+    const gpu::Launch launch = gpu::PlanLaunch(op);
+    return std::string(launch.refusal != nullptr ? "none" : launch.kernel.c_str());
+  };
+  EXPECT_EQ(plan({1712, 964}, -1), "one_pass");
+  EXPECT_EQ(plan({1712, 964}, 0, 256), "one_pass_general");
+  EXPECT_EQ(plan({1280, 980}, 0), "one_pass_general");
+  EXPECT_EQ(plan({2560, 720}, 1), "one_pass_general");
+  EXPECT_EQ(plan({2561, 1440}, 0), "none");
+  EXPECT_EQ(plan({1280, 720}, 1.01F), "none");
+  EXPECT_EQ(plan({1280, 720}, NAN), "none");
 }
 
 INSTANTIATE_TEST_SUITE_P(All, OnePassConformance, testing::ValuesIn(AllDeviceNames()), NameOfDevice);
