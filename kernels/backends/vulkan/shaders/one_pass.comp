@@ -82,7 +82,7 @@ void StoreAlpha(ivec2 quad, QuadAlpha alpha) {
 // Inlined with constants, for the usual output.
 void PresentAs(uint format, bool hdr, ivec2 quad, Texel pixels[4]) {
   const float inverse_gain = 1 / StateIn(op.state).value.gain;
-  [[unroll]] for (int p = 0; p < Trips(4); ++p) {
+  [[unroll]] for (int p = Zero(); p < 4; ++p) {
     const ivec2 place = 2 * quad + ivec2(p & 1, p >> 1);
     const Texel pixel = p < 2 ? (p == 0 ? pixels[0] : pixels[1]) : (p == 2 ? pixels[2] : pixels[3]);
     if (IsInside(place, Size(op.sampling.output))) {

@@ -19,9 +19,9 @@ spirv_execution_mode(capabilities = [4467], 4462, 16);
 
 layout(constant_id = 0) const bool kSoftware = false;
 
-// A loop's trips, hidden from a software driver so that it keeps the loop: its compiler takes half a minute for
-// code that a GPU's takes a second for. No dispatch has a second layer of groups.
-int Trips(int count) { return kSoftware ? count + int(gl_WorkGroupID.z) : count; }
+// Starts a loop that a GPU unrolls. A software driver cannot tell its trips, and keeps it: its compiler takes
+// minutes for code that a GPU's takes a second for. No dispatch has a second layer of groups.
+int Zero() { return kSoftware ? int(gl_WorkGroupID.z) : 0; }
 
 #define D4R_RULE
 #define D4R_UNROLL_RULE [[unroll]]

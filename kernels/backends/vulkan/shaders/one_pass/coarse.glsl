@@ -16,7 +16,7 @@ f16vec2 LoadPairBias(uint at) { return unpackFloat2x16(WordIn(op.weights + (16 *
 // Adds a square of weights times a row.
 f16vec2 AddPairProducts(f16vec2 sum, uint square_at, uint row_at) {
   const DeviceAddress at = WeightsAt(square_at + OwnPair());
-  [[unroll]] for (int c = 0; c < Trips(kRowChunks); ++c) {
+  [[unroll]] for (int c = Zero(); c < kRowChunks; ++c) {
     const Chunk inputs = LoadChunk(row_at + c);
     const Chunk weights[2] = {LoadWeights(at, 2 * c * kRowPairs), LoadWeights(at, (2 * c + 1) * kRowPairs)};
     [[unroll]] for (int i = 0; i < kChunkHalves; ++i)
@@ -48,7 +48,7 @@ void AscendByPairs(int level) {
   const f16vec2 bias = LoadPairBias(layer + 4 * kSquareChunks + child * kRowChunks);
   const uint first_own = RowAt(level, child * parents + OwnPlace() % 4);
   const uint first_parent = RowAt(level + 1, OwnPlace() % 4);
-  [[unroll]] for (uint row = 0; row < Trips(int(parents)); row += 4) {
+  [[unroll]] for (uint row = Zero(); row < parents; row += 4) {
     const uint own = first_own + row * kRowStride;
     const f16vec2 share = AddPairProducts(bias, layer + child * kSquareChunks, first_parent + row * kRowStride);
     StorePair(own, Relu(LoadPair(own) + share));

@@ -11,7 +11,7 @@ Chunk Relu(Chunk chunk) {
 
 // The weights of `inputs` start `after` chunks from `at`.
 void AddProducts(inout Chunk sums, DeviceAddress at, int after, Chunk inputs) {
-  [[unroll]] for (int i = 0; i < Trips(kChunkHalves); ++i) {
+  [[unroll]] for (int i = Zero(); i < kChunkHalves; ++i) {
     const Chunk weights = LoadWeights(at, after + i);
     const f16vec2 twice = f16vec2(unpackFloat2x16(ToWords(inputs)[i >> 1])[i & 1]);
     [[unroll]] for (int j = 0; j < 4; ++j) sums.pair[j] = fma(weights.pair[j], twice, sums.pair[j]);
@@ -36,7 +36,7 @@ void DescendFromQuads(uint chunks) {
   const uint row = RowAt(0, OwnParent());
   [[dont_unroll]] for (uint c = 0; c < chunks; ++c) {
     const DeviceAddress at = WeightsAt(kDownAt + 128 * quarter + kChunkHalves * c);
-    [[unroll]] for (int child = 0; child < Trips(4); ++child)
+    [[unroll]] for (int child = Zero(); child < 4; ++child)
       AddProducts(sums, at, 32 * child, LoadChunk(row + c + child * kSixtyFourRowsStride));
   }
   StoreChunk(RowAt(1, OwnParent()) + quarter, Relu(sums));
@@ -64,9 +64,9 @@ Row Hidden(Row features, uint own_row, uint chunks) {
   [[dont_unroll]] for (uint c = 0; c < chunks; ++c) {
     Chunk mixed = Apply(kAgainAt, 1, c, features);
     const DeviceAddress mix_at = WeightsAt(kMixAt + 32 * c);
-    [[unroll]] for (int k = 0; k < Trips(2); ++k) AddProducts(mixed, mix_at, kChunkHalves * k, LoadChunk(own_row + k));
+    [[unroll]] for (int k = Zero(); k < 2; ++k) AddProducts(mixed, mix_at, kChunkHalves * k, LoadChunk(own_row + k));
     [[dont_flatten]] if (chunks == kRowChunks) {
-      [[unroll]] for (int k = 2; k < Trips(4); ++k) AddProducts(mixed, mix_at, kChunkHalves * k, LoadChunk(own_row + k));
+      [[unroll]] for (int k = Zero() + 2; k < 4; ++k) AddProducts(mixed, mix_at, kChunkHalves * k, LoadChunk(own_row + k));
     }
     mixed = Relu(mixed);
     const Chunk own = LoadChunk(own_row + c);

@@ -74,11 +74,11 @@ Sums Relu(Sums sums) {
 
 // A *strip* is the matrices of a square that make one matrix of outputs.
 void AddStrip(inout Sums sums, uvec4 parts[kAcross], uint row_at) {
-  [[unroll]] for (uint k = 0; k < kAcross; ++k) sums = coopMatMulAdd(ToWeights(parts[k]), LoadInputs(row_at, k), sums);
+  [[unroll]] for (uint k = Zero(); k < kAcross; ++k) sums = coopMatMulAdd(ToWeights(parts[k]), LoadInputs(row_at, k), sums);
 }
 
 void FetchStrip(out uvec4 parts[kAcross], uint square_at, uint o) {
-  [[unroll]] for (uint k = 0; k < kAcross; ++k) parts[k] = FetchWeights(square_at + o * kAcross * kMatrixChunks, k);
+  [[unroll]] for (uint k = Zero(); k < kAcross; ++k) parts[k] = FetchWeights(square_at + o * kAcross * kMatrixChunks, k);
 }
 
 // From `level`, 0 or 1, to the next. The subgroups share out the matrices of the result.
@@ -88,10 +88,10 @@ void Descend(int level) {
   [[dont_unroll]] for (uint item = gl_SubgroupID; item < parents / kSide * kAcross; item += kSubgroups) {
     const uint row = item / kAcross * kSide, o = item % kAcross;
     uvec4 parts[4][kAcross];
-    [[unroll]] for (uint child = 0; child < 4; ++child) FetchStrip(parts[child], layer + child * kSquareChunks, o);
+    [[unroll]] for (uint child = Zero(); child < 4; ++child) FetchStrip(parts[child], layer + child * kSquareChunks, o);
     Sums sums = ToBias(Pass(FetchPart(layer + 4 * kSquareChunks, kRowChunks)), o);
     const uint child_stride = RowAt(level, parents) - RowAt(level, 0);
-    [[unroll]] for (uint child = 0; child < 4; ++child) AddStrip(sums, parts[child], RowAt(level, row) + child * child_stride);
+    [[unroll]] for (uint child = Zero(); child < 4; ++child) AddStrip(sums, parts[child], RowAt(level, row) + child * child_stride);
     StoreSums(RowAt(level + 1, row), o, Relu(sums));
   }
   barrier();
@@ -121,18 +121,18 @@ uint OwnBlock(uint block) { return gl_SubgroupID * kSubgroupSize + block * kSide
 
 void StartWithBias(out OwnSums sums, uint at) {
   const uint passed = Pass(FetchPart(at, kRowChunks));
-  [[unroll]] for (uint i = 0; i < kOwnMatrices; ++i) sums.at[i] = ToBias(passed, i % kAcross);
+  [[unroll]] for (uint i = Zero(); i < kOwnMatrices; ++i) sums.at[i] = ToBias(passed, i % kAcross);
 }
 
 // Adds a square of weights times those rows, or times their parents if `level` is 1.
 void AddSquare(inout OwnSums sums, uint at, int level) {
   uvec4 parts[kAcross][kAcross];
-  [[unroll]] for (uint o = 0; o < kAcross; ++o) FetchStrip(parts[o], at, o);
-  [[unroll]] for (uint k = 0; k < kAcross; ++k) {
+  [[unroll]] for (uint o = Zero(); o < kAcross; ++o) FetchStrip(parts[o], at, o);
+  [[unroll]] for (uint k = Zero(); k < kAcross; ++k) {
     Inputs inputs[kBlocks];
     [[unroll]] for (uint block = 0; block < kBlocks; ++block)
       inputs[block] = LoadInputs(RowAt(level, OwnBlock(block) % RowsOf(level)), k);
-    [[unroll]] for (uint o = 0; o < kAcross; ++o) {
+    [[unroll]] for (uint o = Zero(); o < kAcross; ++o) {
       const Weights weights = ToWeights(parts[o][k]);
       [[unroll]] for (uint block = 0; block < kBlocks; ++block) {
         const uint i = block * kAcross + o;
@@ -144,7 +144,7 @@ void AddSquare(inout OwnSums sums, uint at, int level) {
 
 void ReplaceOwnRows(OwnSums sums, bool relu) {
   subgroupBarrier();
-  [[unroll]] for (uint i = 0; i < kOwnMatrices; ++i)
+  [[unroll]] for (uint i = Zero(); i < kOwnMatrices; ++i)
     StoreSums(RowAt(0, OwnBlock(i / kAcross)), i % kAcross, relu ? Relu(sums.at[i]) : sums.at[i]);
   subgroupBarrier();
 }
@@ -158,7 +158,7 @@ void AscendToQuads() {
   const uint child = OwnBlock(0) / RowsOf(1);
   OwnSums sums;
   StartWithBias(sums, kUpAt + 4 * kSquareChunks + child * kRowChunks);
-  [[unroll]] for (uint i = 0; i < kOwnMatrices; ++i) sums.at[i] += LoadSums(RowAt(0, OwnBlock(i / kAcross)), i % kAcross);
+  [[unroll]] for (uint i = Zero(); i < kOwnMatrices; ++i) sums.at[i] += LoadSums(RowAt(0, OwnBlock(i / kAcross)), i % kAcross);
   AddSquare(sums, kUpAt + child * kSquareChunks, 1);
   ReplaceOwnRows(sums, true);
 }

@@ -62,7 +62,7 @@ QuadHistory WarpUsual(ivec2 quad, vec2 motion, float depth) {
   uint first = 8 * IndexOf(2 * QuadGrid(), ColorCorner(quad, motion));
   Filtered filtered = kNoRows;
   vec2 weights = vec2(0);
-  [[unroll]] for (int row = 0; row < Trips(kWarpSpan); ++row, first += 16 * QuadGrid().x) {
+  [[unroll]] for (int row = Zero(); row < kWarpSpan; ++row, first += 16 * QuadGrid().x) {
     Texel texels[kWarpSpan];
     [[unroll]] for (int i = 0; i < kWarpSpan; ++i)
       texels[i] = UnpackHalves(TexelsIn(op.previous.color + first).texels[i]);
