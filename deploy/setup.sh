@@ -58,6 +58,43 @@ debian_mirror() {
     die "apt knows no Debian mirror. As root, run: apt-get update"
 }
 
+# unpack_debian13 FOLDER PACKAGE...: with all that they need, the C library too, and installs nothing.
+# `FOLDER/run PROGRAM` runs a program with those libraries. apt checks the signatures, with lists of its own.
+unpack_debian13() {
+  local folder=$PWD/$1 draft=$PWD/$1.draft mirror suite package
+  [[ ! -d $folder ]] && command -v apt-get >/dev/null || return 0
+  mirror=$(debian_mirror) || exit
+  rm -rf "$draft" && mkdir -p "$draft"/{lists,archives}/partial
+  for suite in trixie trixie-backports; do
+    echo "deb [arch=amd64 signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main"
+  done >"$draft/sources.list"
+  local apt=(apt-get --quiet --yes -o "Dir::Etc::SourceList=$draft/sources.list" -o Dir::Etc::SourceParts=/nonexistent
+    -o "Dir::State::Lists=$draft/lists" -o Dir::State::status=/dev/null -o "Dir::Cache=$draft"
+    -o Debug::NoLocking=true -o Acquire::Languages=none)
+  { "${apt[@]}" update && "${apt[@]}" install --download-only --no-install-recommends --target-release trixie-backports "${@:2}"; } ||
+    die "apt could not fetch Debian 13's ${*:2}"
+  for package in "$draft"/archives/*.deb; do
+    dpkg-deb --extract "$package" "$draft/files" || die "${package##*/} cannot be unpacked"
+  done
+  cat >"$draft/files/run" <<'SCRIPT'
+#!/bin/sh
+libraries=$(dirname "$0")/usr/lib/x86_64-linux-gnu
+exec "$libraries/ld-linux-x86-64.so.2" --library-path "$libraries" "$@"
+SCRIPT
+  chmod +x "$draft/files/run" && mv "$draft/files" "$folder" && rm -rf "$draft"
+}
+
+# Debian 12's cannot compile cooperative matrices. CMake looks for this one.
+unpack_glslang() {
+  unpack_debian13 build/glslang glslang-tools
+  [[ -d build/glslang && ! -e build/glslang/glslangValidator ]] || return 0
+  cat >build/glslang/glslangValidator <<'SCRIPT'
+#!/bin/sh
+exec "$(dirname "$0")/run" "$(dirname "$0")/usr/bin/glslang" "$@"
+SCRIPT
+  chmod +x build/glslang/glslangValidator
+}
+
 # configure [CMAKE_OPTION...]: prepares build/, and keeps the generator of one that exists.
 configure() {
   local generator=()

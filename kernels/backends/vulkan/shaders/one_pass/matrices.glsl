@@ -19,6 +19,15 @@ const uint kOwnMatrices = kBlocks * kAcross;
 const uint kSubgroups = 256 / kSubgroupSize;
 const uint kMatrixChunks = kSide * kSideChunks;
 
+// lavapipe's lanes go in step, and each barrier adds seconds to its compilation.
+void MeetSubgroup() {
+  if (kSoftware) {
+    subgroupMemoryBarrierShared();
+  } else {
+    subgroupBarrier();
+  }
+}
+
 // A chunk for each thread. Weights pass through it, because RADV loads a matrix from an address half by half.
 shared uvec4 passing[256];
 
@@ -30,9 +39,9 @@ uvec4 FetchPart(uint at, uint count) {
 // Returns where the subgroup's parts lie together.
 uint Pass(uvec4 part) {
   const uint first = gl_SubgroupID * kSubgroupSize;
-  subgroupBarrier();
+  MeetSubgroup();
   passing[first + gl_SubgroupInvocationID] = part;
-  subgroupBarrier();
+  MeetSubgroup();
   return first;
 }
 
@@ -143,10 +152,10 @@ void AddSquare(inout OwnSums sums, uint at, int level) {
 }
 
 void ReplaceOwnRows(OwnSums sums, bool relu) {
-  subgroupBarrier();
+  MeetSubgroup();
   [[unroll]] for (uint i = Zero(); i < kOwnMatrices; ++i)
     StoreSums(RowAt(0, OwnBlock(i / kAcross)), i % kAcross, relu ? Relu(sums.at[i]) : sums.at[i]);
-  subgroupBarrier();
+  MeetSubgroup();
 }
 
 void ApplySquare(out OwnSums sums, uint layer) {
