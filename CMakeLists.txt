@@ -6,7 +6,7 @@ option(D4R_TESTS "Build the tests and benchmarks" ON)
 
 include(kernels/cmake/settings.cmake)
 
-set(product_folders proto/files proto/gpu kernels engines)
+set(product_folders proto/command_line proto/files proto/gpu kernels engines)
 if(NOT D4R_KERNELS_ONLY)
   list(APPEND product_folders proto daemon client deploy)
 endif()

@@ -6,7 +6,7 @@ readonly BUILD_PACKAGES=(
   g++ ccache cmake ninja-build make pkg-config clang-22 lld-22 llvm-22
   libabsl-dev libgrpc++-dev libhwy-dev libnanopb-dev libnghttp2-dev libopenexr-dev libpng-dev libprotobuf-dev
   libmd-dev libstb-dev libuv1-dev nanopb nlohmann-json3-dev prometheus-cpp-dev protobuf-compiler protobuf-compiler-grpc
-  liblz4-dev libminizip-dev libzstd-dev
+  libcli11-dev liblz4-dev libminizip-dev libzstd-dev
   glslang-tools libvulkan-dev libxcb1-dev
   python3 python3-pip
 )

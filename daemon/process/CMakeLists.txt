@@ -5,4 +5,4 @@ target_link_libraries(d4r_process PUBLIC d4r_gate d4r_server PRIVATE d4r_grpc d4
 set_source_files_properties(live_settings.cc settings_watch.cc PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(d4rd main.cc)
-target_link_libraries(d4rd PRIVATE d4r_process absl::flags absl::flags_parse)
+target_link_libraries(d4rd PRIVATE d4r_command_line d4r_process)

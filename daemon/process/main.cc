@@ -1,14 +1,12 @@
-// d4rd: the flags. open_catalog.h finds the device and the engines, and daemon.h does the rest.
+// d4rd: the options. open_catalog.h finds the device and the engines, and daemon.h does the rest.
 #include <sys/resource.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <span>
 #include <string>
 
-#include "absl/flags/flag.h"
-#include "absl/flags/parse.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "daemon/loop/log.h"
 #include "daemon/modules/gate/module_trial.h"
@@ -20,54 +18,58 @@
 #include "daemon/server/gpu_policy.h"
 #include "kernels/backends/named_gpu.h"
 #include "proto/base/status.h"
-
-// kUsage describes them.
-ABSL_FLAG(std::string, backend, "auto", "");
-ABSL_FLAG(std::string, gpu, "", "");
-ABSL_FLAG(std::string, metrics, "", "");
-ABSL_FLAG(std::string, data_dir, "", "");
-ABSL_FLAG(int, threads, 0, "");
-ABSL_FLAG(bool, selftest, false, "");
-ABSL_FLAG(std::string, check_engine, "", "");
-ABSL_FLAG(std::string, check_module, "", "");
-ABSL_FLAG(std::string, check_weights, "", "");
-ABSL_FLAG(std::string, weights, "", "");
-ABSL_FLAG(std::string, captures, "", "");
-ABSL_FLAG(bool, allow_inexact, false, "");
-ABSL_FLAG(bool, benchmark, false, "");
+#include "proto/command_line/shared_options.h"
 
 namespace d4r {
 namespace {
 
 constexpr int kMaxThreads = 1024;
 
-constexpr char kUsage[] = R"(Usage: d4rd [OPTION...]
-Upscales the frames of this user's games with neural networks, until SIGTERM or Ctrl-C.
+// For those that the daemon passes to its checks, and d4rctl to its daemon, with or without a value.
+constexpr Option MayBeEmpty(Option option) {
+  option.may_be_empty = true;
+  return option;
+}
 
-  --backend NAME       auto, hip, cuda or cpu; auto takes the best that works and says why
-  --gpu ADDRESS        stay on the GPU at this PCI address; default: $D4R_GPU, else the game's
-  --metrics HOST:PORT  serve Prometheus metrics at /metrics, such as on 127.0.0.1:9464; or off
-  --data-dir DIR       holds kernels/ and weights/; default: $D4R_DATA_DIR, else the installation's
-  --threads N          for the CPU back end; default: every core
-  --help, --version
+constexpr Option kOptions[] = {
+    {"backend", kBackends,
+     "auto, the default, takes the best that works and says why; a named one never falls back"},
+    MayBeEmpty({"gpu", "ADDRESS",
+                "stay on the GPU at this PCI address, as lspci -D prints it, or fail (default: $D4R_GPU, "
+                "else the game's)"}),
+    MayBeEmpty({"metrics", "HOST:PORT",
+                "serve Prometheus metrics at /metrics to anyone who can reach the address, such as "
+                "127.0.0.1:9464; port 0 takes a free one (default: off)"}),
+    {"data-dir", "DIR",
+     "holds kernels/ and weights/ (default: $D4R_DATA_DIR, else ../share/d4r from the program's folder, else "
+     "the folder above it)"},
+    {"threads", "N", "for the CPU back end (default: every core)"},
+    {"selftest", nullptr,
+     "instead of serving, check every engine, each in a process of its own, and print JSON"},
+    {"check-engine", "NAME", "instead, check one engine in this process"},
+    {"check-weights", "FILE", "instead, score the pictures of these weights in this process"},
+    {"check-module", "DIR", "instead, check a module in this process, as under a debugger"},
+    MayBeEmpty({"captures", "DIR", "with --check-module: replay these launches"}),
+    {"allow-inexact", nullptr, "with --check-module: judge by error bounds instead of exact codes"},
+    {"benchmark", nullptr, "with --check-module: time it against the baseline"},
+    {"weights", "FILE", "with --check-module: try it on these weights"}};
 
-Instead of serving, for d4rctl selftest:
-  --selftest           check every engine, each in a process of its own, and print JSON
-  --check-engine NAME  check one, in this process
-For d4rctl module check, or under a debugger:
-  --check-module DIR   check a module in this process; takes --captures, --allow-inexact, --benchmark
-                       and --weights
-  --check-weights FILE  score the pictures of these weights in this process
+constexpr Paragraph kDetails[] = {
+    {"What no option or variable sets comes from d4r.ini: $D4R_CONFIG, else $XDG_CONFIG_HOME/d4r/d4r.ini. "
+     "The variables:"},
+    {"D4R_SOCKET_DIR", "holds the sockets (default: $XDG_RUNTIME_DIR/d4r, else /tmp/d4r-UID)"},
+    {"D4R_SELFTEST=off", "serves engines without first checking them on the GPU"},
+    {"D4R_SELFTEST_SECONDS", "after which a check counts as hung (default: 60)"},
+    {"D4R_SELFTEST_LINES", "of the check's large frame, from 36 to 4320 (default: 2160)"},
+    {"D4R_MODULES=off", "no module is checked or loaded"},
+    {"Only the user may write to the socket folder, which holds one daemon at a time. Sockets that a killed "
+     "daemon left are replaced. If they or the folder are removed, the daemon makes them again, or exits if "
+     "it cannot. To share them with a container, bind the folder: the files change with each start. Under "
+     "systemd, the daemon is passed its sockets."},
+    {"SIGTERM or SIGINT lets running frames end, cancels the rest and exits with 0. The daemon exits with 1, "
+     "naming the cause, if it cannot start or if a frame holds up a stop for 10 s."}};
 
-Engines are checked on a GPU before they are first served there, unless D4R_SELFTEST=off.
-A check counts as hung after $D4R_SELFTEST_SECONDS, else 60.
-Its large frame has $D4R_SELFTEST_LINES lines, else 2160.
-With D4R_MODULES=off, no module is checked or loaded.
-What no option or variable sets comes from $D4R_CONFIG, else $XDG_CONFIG_HOME/d4r/d4r.ini.
-The sockets are in $D4R_SOCKET_DIR, else $XDG_RUNTIME_DIR/d4r, else /tmp/d4r-UID.
-)";
-
-// The first that is not empty: a flag, a variable, then the file.
+// The first that is not empty: an option, a variable, then the file.
 std::string FirstOf(std::initializer_list<std::string> values) {
   for (const std::string& value : values) {
     if (!value.empty()) return value;
@@ -81,28 +83,27 @@ absl::StatusOr<bool> IsOn(const char* name, const std::string& from_file) {
   return absl::InvalidArgumentError(absl::StrCat(name, " must be on or off"));
 }
 
-bool ChecksOne() {
-  return !absl::GetFlag(FLAGS_check_engine).empty() || !absl::GetFlag(FLAGS_check_module).empty() ||
-         !absl::GetFlag(FLAGS_check_weights).empty();
+bool ChecksOne(const Arguments& arguments) {
+  return arguments.Has("check-engine") || arguments.Has("check-module") || arguments.Has("check-weights");
 }
 
 // An option that could not take effect is refused.
-absl::Status CheckOptions() {
-  const auto given = [](const absl::Flag<std::string>& flag) { return !absl::GetFlag(flag).empty(); };
-  const int tasks = absl::GetFlag(FLAGS_selftest) + given(FLAGS_check_engine) + given(FLAGS_check_module) +
-                    given(FLAGS_check_weights);
-  const bool steers_module_check = given(FLAGS_captures) || given(FLAGS_weights) ||
-                                   absl::GetFlag(FLAGS_allow_inexact) || absl::GetFlag(FLAGS_benchmark);
-  const std::string backend = absl::GetFlag(FLAGS_backend);
+absl::Status CheckOptions(const Arguments& arguments) {
+  const int tasks = arguments.Has("selftest") + arguments.Has("check-engine") +
+                    arguments.Has("check-module") + arguments.Has("check-weights");
+  const bool steers_module_check = arguments.Has("captures") || arguments.Has("weights") ||
+                                   arguments.Has("allow-inexact") || arguments.Has("benchmark");
+  const std::string backend = arguments.Get("backend", "auto");
   const std::pair<bool, const char*> mistakes[] = {
       {tasks > 1, "--selftest, --check-engine, --check-module and --check-weights exclude one another"},
-      {tasks > 0 && given(FLAGS_metrics), "--metrics is for a daemon that serves, not for a check"},
-      {steers_module_check && !given(FLAGS_check_module),
+      {tasks > 0 && arguments.Has("metrics"), "--metrics is for a daemon that serves, not for a check"},
+      {steers_module_check && !arguments.Has("check-module"),
        "--captures, --allow-inexact, --benchmark and --weights need --check-module; to serve weights, see "
        "d4rctl module load"},
-      {backend == "cpu" && given(FLAGS_gpu), "--gpu cannot go with --backend cpu"},
+      {backend == "cpu" && arguments.Has("gpu"), "--gpu cannot go with --backend cpu"},
       // A check gets the daemon's Threads, whatever its device has turned out to be.
-      {(backend == "hip" || backend == "cuda") && absl::GetFlag(FLAGS_threads) != 0 && !ChecksOne(),
+      {(backend == "hip" || backend == "cuda") && arguments.Get("threads", "0") != "0" &&
+           !ChecksOne(arguments),
        "--threads is for the CPU back end"}};
   for (const auto& [made, message] : mistakes) {
     if (made) return absl::InvalidArgumentError(message);
@@ -112,12 +113,14 @@ absl::Status CheckOptions() {
                      : absl::InvalidArgumentError(absl::StrCat("D4R_DLSS_PRESET ", preset.message()));
 }
 
-absl::StatusOr<CatalogOptions> ReadOptions(const Settings& settings) {
-  int threads = absl::GetFlag(FLAGS_threads);
-  if (threads == 0 && !settings.Get("Threads").empty()) threads = std::stoi(settings.Get("Threads"));
-  if (threads < 0 || threads > kMaxThreads) {
-    return absl::InvalidArgumentError(absl::StrCat("--threads ", threads, " is not from 0 to ", kMaxThreads));
+absl::StatusOr<CatalogOptions> ReadOptions(const Arguments& arguments, const Settings& settings) {
+  int threads = 0;
+  const std::string count = arguments.Get("threads", "0");
+  if (!absl::SimpleAtoi(count, &threads) || threads < 0 || threads > kMaxThreads) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--threads ", absl::CHexEscape(count), " is not from 0 to ", kMaxThreads));
   }
+  if (threads == 0 && !settings.Get("Threads").empty()) threads = std::stoi(settings.Get("Threads"));
   D4R_TRY_ASSIGN(const bool tests_gpus, IsOn("D4R_SELFTEST", settings.Get("SelfTest")));
   SelfTester::Options self_test;
   const std::string timeout = FirstOf({Variable("D4R_SELFTEST_SECONDS"), settings.Get("SelfTestSeconds")});
@@ -135,14 +138,14 @@ absl::StatusOr<CatalogOptions> ReadOptions(const Settings& settings) {
                                                      selftest::kFewestLines, " to ", selftest::kMostLines));
     }
   }
-  std::string gpu = FirstOf({absl::GetFlag(FLAGS_gpu), Variable("D4R_GPU"), settings.Get("Gpu")});
+  std::string gpu = FirstOf({arguments.Get("gpu"), Variable("D4R_GPU"), settings.Get("Gpu")});
   if (!gpu.empty()) {
     D4R_TRY_ASSIGN(gpu, ParsePciAddress(gpu));
   }
   self_test.data_dir =
-      FirstOf({absl::GetFlag(FLAGS_data_dir), Variable("D4R_DATA_DIR"), settings.Get("DataDir")});
+      FirstOf({arguments.Get("data-dir"), Variable("D4R_DATA_DIR"), settings.Get("DataDir")});
   if (self_test.data_dir.empty()) self_test.data_dir = DefaultDataDir();
-  std::string backend = absl::GetFlag(FLAGS_backend);
+  std::string backend = arguments.Get("backend", "auto");
   if (backend == "auto") backend = FirstOf({settings.Get("Backend"), backend});
   // The HIP back end reads it, here and in the checks' processes.
   const std::string rocm =
@@ -157,14 +160,14 @@ absl::StatusOr<CatalogOptions> ReadOptions(const Settings& settings) {
 }
 
 // Empty unless an option or the variable names it: the file must not keep games unserved.
-std::string NamedGpu(const CatalogOptions& options) {
-  const bool by_variable = !Variable("D4R_GPU").empty() && absl::GetFlag(FLAGS_backend) != "cpu";
-  return by_variable || !absl::GetFlag(FLAGS_gpu).empty() ? options.device.pci_address : "";
+std::string NamedGpu(const Arguments& arguments, const CatalogOptions& options) {
+  const bool by_variable = !Variable("D4R_GPU").empty() && arguments.Get("backend", "auto") != "cpu";
+  return by_variable || arguments.Has("gpu") ? options.device.pci_address : "";
 }
 
-absl::Status CheckEveryEngine(const CatalogOptions& options) {
+absl::Status CheckEveryEngine(const Arguments& arguments, const CatalogOptions& options) {
   D4R_TRY_ASSIGN(const OpenedDevice opened, OpenDevice(options.device));
-  D4R_TRY(CheckNamedGpu(NamedGpu(options), opened.device->info(), opened.reason));
+  D4R_TRY(CheckNamedGpu(NamedGpu(arguments, options), opened.device->info(), opened.reason));
   const SelfTester tester(options.self_test, opened.device->info());
   std::vector<Verdict> verdicts;
   for (const EngineInfo& engine : ListEngines()) verdicts.push_back(tester.Check(engine));
@@ -183,13 +186,13 @@ absl::StatusOr<std::unique_ptr<Device>> OpenDeviceToCheck(const CatalogOptions& 
   return std::move(opened.device);
 }
 
-absl::Status CheckOneModule(const CatalogOptions& options, const std::string& folder) {
+absl::Status CheckOneModule(const Arguments& arguments, const CatalogOptions& options) {
   D4R_TRY_ASSIGN(const auto device, OpenDeviceToCheck(options));
-  return TryModule({.folder = folder,
-                    .captures = absl::GetFlag(FLAGS_captures),
-                    .allow_inexact = absl::GetFlag(FLAGS_allow_inexact),
-                    .benchmark = absl::GetFlag(FLAGS_benchmark)},
-                   *device, FirstOf({absl::GetFlag(FLAGS_weights), options.self_test.data_dir / "weights"}));
+  return TryModule({.folder = arguments.Get("check-module"),
+                    .captures = arguments.Get("captures"),
+                    .allow_inexact = arguments.Has("allow-inexact"),
+                    .benchmark = arguments.Has("benchmark")},
+                   *device, FirstOf({arguments.Get("weights"), options.self_test.data_dir / "weights"}));
 }
 
 absl::Status CheckOneWeightFile(const CatalogOptions& options, const std::string& file) {
@@ -215,11 +218,11 @@ void RaiseDescriptorLimit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-absl::Status Serve(CatalogOptions options, LiveSettings& settings) {
+absl::Status Serve(const Arguments& arguments, CatalogOptions options, LiveSettings& settings) {
   RaiseDescriptorLimit();
   // First, so that a second daemon fails before it touches the GPU.
   D4R_TRY_ASSIGN(const auto sockets, SocketDir::Claim());
-  DaemonOptions daemon = {.metrics_address = absl::GetFlag(FLAGS_metrics), .settings = &settings};
+  DaemonOptions daemon = {.metrics_address = arguments.Get("metrics"), .settings = &settings};
   if (!Variable("D4R_MODULES").empty()) {
     D4R_TRY_ASSIGN(daemon.takes_modules, IsOn("D4R_MODULES", ""));
   }
@@ -228,47 +231,38 @@ absl::Status Serve(CatalogOptions options, LiveSettings& settings) {
   const auto open = [&](const std::string& games_gpu) -> absl::StatusOr<Catalog> {
     if (!games_gpu.empty()) options.device.pci_address = games_gpu;
     D4R_TRY_ASSIGN(Catalog catalog, OpenCatalog(options));
-    D4R_TRY(CheckNamedGpu(NamedGpu(options), catalog.device->info(), catalog.backend_reason));
+    D4R_TRY(CheckNamedGpu(NamedGpu(arguments, options), catalog.device->info(), catalog.backend_reason));
     return catalog;
   };
   return RunDaemon(*sockets, open, daemon);
 }
 
-absl::Status Run() {
-  D4R_TRY(CheckOptions());
-  // A single check gets its settings from the daemon that asks for it, as flags.
-  LiveSettings settings(ChecksOne() ? "" : Settings::DefaultPath());
-  D4R_TRY_ASSIGN(const CatalogOptions options, ReadOptions(settings.current()));
-  if (const std::string name = absl::GetFlag(FLAGS_check_engine); !name.empty())
-    return CheckOneEngine(options, name);
-  if (const std::string folder = absl::GetFlag(FLAGS_check_module); !folder.empty())
-    return CheckOneModule(options, folder);
-  if (const std::string file = absl::GetFlag(FLAGS_check_weights); !file.empty())
-    return CheckOneWeightFile(options, file);
-  return absl::GetFlag(FLAGS_selftest) ? CheckEveryEngine(options) : Serve(options, settings);
+absl::Status Run(const Arguments& arguments) {
+  D4R_TRY(CheckOptions(arguments));
+  // A single check gets its settings from the daemon that asks for it, as options.
+  LiveSettings settings(ChecksOne(arguments) ? "" : Settings::DefaultPath());
+  D4R_TRY_ASSIGN(const CatalogOptions options, ReadOptions(arguments, settings.current()));
+  if (arguments.Has("check-engine")) return CheckOneEngine(options, arguments.Get("check-engine"));
+  if (arguments.Has("check-module")) return CheckOneModule(arguments, options);
+  if (arguments.Has("check-weights")) return CheckOneWeightFile(options, arguments.Get("check-weights"));
+  return arguments.Has("selftest") ? CheckEveryEngine(arguments, options)
+                                   : Serve(arguments, options, settings);
 }
 
-int Main(std::span<char*> arguments) {
-  for (char* argument : arguments.subspan(1)) {
-    const std::string_view text = argument;
-    if (text == "--help" || text == "-h" || text == "--version") {
-      std::fputs(text == "--version" ? "d4rd " D4R_RELEASE "\n" : kUsage, stdout);
-      return EXIT_SUCCESS;
-    }
-    // Abseil's flags cannot have a hyphen in their name.
-    if (text.starts_with("--data-dir") || text.starts_with("--check-") || text.starts_with("--allow-inexact"))
-      argument[text.find('-', 2)] = '_';
-  }
-  const auto rest = absl::ParseCommandLine(static_cast<int>(arguments.size()), arguments.data());
-  const absl::Status status = rest.size() == 1
-                                  ? Run()
-                                  : absl::InvalidArgumentError(absl::StrCat("unexpected argument \"", rest[1],
-                                                                            "\"; see d4rd --help"));
-  if (!status.ok()) Log(status.message());
-  return status.ok() ? EXIT_SUCCESS : EXIT_FAILURE;
+Program Declaration() {
+  return {
+      .name = "d4rd",
+      .verbs = {{"",
+                 nullptr,
+                 "Upscales the frames of this user's games with neural networks, until SIGTERM or Ctrl-C.",
+                 {std::begin(kOptions), std::end(kOptions)},
+                 Run,
+                 kDetails}},
+      .release = D4R_RELEASE,
+      .report = [](const std::string& message, bool /*json*/) { Log(message); }};
 }
 
 }  // namespace
 }  // namespace d4r
 
-int main(int argc, char** argv) { return d4r::Main({argv, static_cast<size_t>(argc)}); }
+int main(int argc, char** argv) { return d4r::RunCommandLine(d4r::Declaration(), argc, argv); }

@@ -3,7 +3,7 @@
 import re
 from shlex import quote
 
-from deploy.manual.help_text import Command, Option
+from deploy.manual.description import Command, Option
 
 
 def next_words(program: Command) -> dict[str, dict[str, str]]:
@@ -21,10 +21,6 @@ def verb_of(command: Command) -> str:
     return " ".join(command.words[1:])
 
 
-def has_operands(command: Command) -> bool:
-    return not command.usage.startswith(("-", "[OPTION"))
-
-
 def bash(program: Command) -> str:
     cases = []
     for command in program.verbs or [program]:
@@ -33,8 +29,10 @@ def bash(program: Command) -> str:
             if option.value:
                 action = "return" if option.takes_path else f"words={quote(' '.join(option.choices))}"
                 cases.append(f"        {'|'.join(option.spellings)}) {action} ;;")
-        names = quote(" ".join(f"--{option.name}" for option in command.options))
-        files = "[[ $2 == -* ]] || return; " if has_operands(command) else ""
+        names = quote(
+            " ".join([*command.operand_choices, *(f"--{option.name}" for option in command.options)])
+        )
+        files = "[[ $2 == -* ]] || return; " if command.takes_paths else ""
         cases += [f"        *) {files}words={names} ;;", "      esac ;;"]
     for typed, words in next_words(program).items():
         names = " ".join([*words, *(f"--{option.name}" for option in program.options if not typed)])
@@ -61,7 +59,9 @@ def zsh_arguments(command: Command) -> str:
         action = "_files" if option.takes_path else f"({' '.join(option.choices)})" if option.choices else " "
         value = ":" + option.value.replace(":", r"\:") + ":" + action if option.value else ""
         specs += [quote(f"{spelling}[{meaning}]{value}") for spelling in option.spellings]
-    return " ".join(["_arguments", *specs, *["'*:file:_files'"] * has_operands(command)])
+    if command.operand_choices:
+        specs.append(quote(f":value:({' '.join(command.operand_choices)})"))
+    return " ".join(["_arguments", *specs, *["'*:file:_files'"] * command.takes_paths])
 
 
 def zsh(program: Command) -> str:
@@ -96,5 +96,6 @@ def fish(program: Command) -> str:
     for command in program.verbs or [program]:
         start = when(f"{verb_of(command)} ".lstrip())
         lines += [f"{start} {fish_option(option)}" for option in command.options]
-        lines += [f"{start} -F"] * has_operands(command)
+        lines += [f"{start} -F"] * command.takes_paths
+        lines += [f"{start} -a {choice}" for choice in command.operand_choices]
     return "\n".join(lines) + "\n"

@@ -2,7 +2,7 @@
 
 import re
 
-from deploy.manual.help_text import Command, Option
+from deploy.manual.description import Command, Option, Paragraph
 
 
 def escape(text: str) -> str:
@@ -14,15 +14,15 @@ def page_name(command: Command) -> str:
     return "-".join(command.words)
 
 
-def describe(item: Option | str, previous: Option | str) -> list[str]:
-    if isinstance(item, Option):
-        spellings = ", ".join(rf"\fB{escape(spelling)}\fR" for spelling in item.spellings)
-        value = rf" \fI{escape(item.value)}\fR" if item.value else ""
-        return [".TP", spellings + value, escape(item.meaning)]
-    if not item:
-        return []
-    starts_paragraph = isinstance(previous, Option) or not previous
-    return [".PP"] * starts_paragraph + [escape(item.strip())]
+def option_lines(option: Option) -> list[str]:
+    spellings = ", ".join(rf"\fB{escape(spelling)}\fR" for spelling in option.spellings)
+    value = rf" \fI{escape(option.value)}\fR" if option.value else ""
+    return [".TP", spellings + value, escape(option.meaning)]
+
+
+def paragraph_lines(paragraph: Paragraph) -> list[str]:
+    start = [".TP", rf"\fB{escape(paragraph.term)}\fR"] if paragraph.term else [".PP"]
+    return [*start, escape(paragraph.text)]
 
 
 def man_page(command: Command, release: str) -> str:
@@ -38,8 +38,12 @@ def man_page(command: Command, release: str) -> str:
         lines += [".TP", f".B {escape(' '.join(verb.words[1:]))}", escape(verb.summary)]
         lines += ["See", f".BR {escape(page_name(verb))} (1)."]
     lines.append(".SH OPTIONS")
-    for previous, item in zip(["", *command.body], command.body, strict=False):
-        lines += describe(item, previous)
+    for option in command.options:
+        lines += option_lines(option)
+    if command.details:
+        lines.append(".SH DETAILS")
+    for paragraph in command.details:
+        lines += paragraph_lines(paragraph)
     lines += [".SH SEE ALSO", *(f".BR {other} (1)," for other in ("d4rctl", "d4rd") if other != command.name)]
     lines += ["and the whole manual in", ".I share/doc/d4r", "under the prefix."]
     return "\n".join(lines) + "\n"

@@ -21,7 +21,7 @@ ExclusiveArch:  x86_64
 
 BuildRequires:  clang cmake gcc-c++ glslang lld llvm mingw64-gcc ninja-build python3 python3-pip wine-devel
 BuildRequires:  abseil-cpp-devel grpc-devel grpc-plugins highway-devel json-devel nanopb-generator nanopb-static
-BuildRequires:  prometheus-cpp-devel protobuf-devel stb_easy_font-devel vulkan-headers
+BuildRequires:  cli11-devel prometheus-cpp-devel protobuf-devel stb_easy_font-devel vulkan-headers
 BuildRequires:  pkgconfig(OpenEXR) pkgconfig(liblz4) pkgconfig(libmd) pkgconfig(libnghttp2) pkgconfig(libpng)
 BuildRequires:  pkgconfig(libuv) pkgconfig(libzstd) pkgconfig(minizip) pkgconfig(xcb)
 Recommends:     vulkan-loader

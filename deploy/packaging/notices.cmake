@@ -18,6 +18,7 @@ endfunction()
 
 # Debian's name, then Arch's and Fedora's.
 d4r_install_notice(abseil libabsl-dev abseil-cpp)
+d4r_install_notice(cli11 libcli11-dev cli11 cli11-devel)
 d4r_install_notice(grpc libgrpc++-dev grpc)
 d4r_install_notice(highway libhwy-dev highway)
 d4r_install_notice(libstb libstb-dev stb stb_easy_font-devel)

@@ -9,7 +9,7 @@ target_compile_options(d4r-connect-bench PRIVATE -O0)
 add_dependencies(d4r-connect-bench d4rd)
 
 add_executable(d4r-stream-gaps stream_gaps.cc)
-target_link_libraries(d4r-stream-gaps PRIVATE d4r)
+target_link_libraries(d4r-stream-gaps PRIVATE d4r d4r_command_line)
 
 if(TARGET d4r_cuda_bridge)
   add_executable(d4r-cuda-bench cuda_bridge.c)

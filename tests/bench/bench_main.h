@@ -1,22 +1,15 @@
-// The command line of a benchmark that is one verb.
+// The command line of a benchmark that starts a daemon.
 #pragma once
 
-#include <cstdlib>
-
-#include "client/ctl/cli/command_line.h"
 #include "client/ctl/cli/console.h"
+#include "proto/command_line/shared_options.h"
 
 namespace d4r::ctl {
 
-inline int BenchMain(const Verb& verb, int argc, char** argv) {
-  const absl::StatusOr<Arguments> arguments = ParseArguments(verb, {argv + 1, argv + argc});
-  if (arguments.ok() && arguments->Has("help")) {
-    Print(HelpOf(verb));
-    return EXIT_SUCCESS;
-  }
-  const absl::Status status = arguments.ok() ? verb.run(*arguments) : arguments.status();
-  if (!status.ok()) Note(status.message());
-  return status.ok() ? EXIT_SUCCESS : EXIT_FAILURE;
+inline int BenchMain(Program program, int argc, char** argv) {
+  program.common = {kJsonOption};
+  program.report = [](const std::string& message, bool /*json*/) { Note(message); };
+  return RunCommandLine(program, argc, argv);
 }
 
 }  // namespace d4r::ctl

@@ -86,15 +86,12 @@ absl::StatusOr<Json> Measure(const Daemon& daemon, Trial trial, int clients) {
   return report;
 }
 
-absl::Status Run(const Arguments& given) {
-  Arguments arguments = given;
-  arguments.options.insert(
-      {{"render", "1920x1080"}, {"output", "3840x2160"}, {"clients", "5"}, {"rest", "2500"}});
+absl::Status Run(const Arguments& arguments) {
   Trial trial = {.desc = {.memory = arguments.Get("memory", "auto")}, .engine = arguments.Get("engine", "K")};
-  D4R_TRY_ASSIGN(trial.desc.max_render, arguments.GetSize("render"));
-  D4R_TRY_ASSIGN(trial.desc.output, arguments.GetSize("output"));
-  D4R_TRY_ASSIGN(const int clients, arguments.GetCount("clients", 1000));
-  D4R_TRY_ASSIGN(const int rest, arguments.GetCount("rest", 60'000));
+  D4R_TRY_ASSIGN(trial.desc.max_render, arguments.GetSize("render", "1920x1080"));
+  D4R_TRY_ASSIGN(trial.desc.output, arguments.GetSize("output", "3840x2160"));
+  D4R_TRY_ASSIGN(const int clients, arguments.GetCount("clients", 1000, "5"));
+  D4R_TRY_ASSIGN(const int rest, arguments.GetCount("rest", 60'000, "2500"));
   trial.rest = std::chrono::milliseconds(rest);
   D4R_TRY_ASSIGN(Daemon daemon, Daemon::StartPrivate(arguments.Get("backend", "auto")));
   const absl::StatusOr<Json> report = Measure(daemon, trial, clients);
@@ -102,6 +99,10 @@ absl::Status Run(const Arguments& given) {
   PrintJson(*report);
   return absl::OkStatus();
 }
+
+constexpr Paragraph kDetails[] = {
+    {"The daemon is a private one. Each client has made its GPU context and inputs before its time starts. "
+     "The last, without_plan, runs after d4rctl warm --clear."}};
 
 Verb Benchmark() {
   return {"",
@@ -114,10 +115,13 @@ Verb Benchmark() {
            {"rest", "MS", "before each (default: 2500, so that the daemon has gone to sleep)"},
            kBackendOption,
            kMemoryOption},
-          Run};
+          Run,
+          kDetails};
 }
 
 }  // namespace
 }  // namespace d4r::ctl
 
-int main(int argc, char** argv) { return d4r::ctl::BenchMain(d4r::ctl::Benchmark(), argc, argv); }
+int main(int argc, char** argv) {
+  return d4r::ctl::BenchMain({.name = "d4r-connect-bench", .verbs = {d4r::ctl::Benchmark()}}, argc, argv);
+}

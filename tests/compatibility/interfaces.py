@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from deploy.manual.help_text import read_command, read_d4rctl
+from deploy.manual.description import describe
 from tests.support.user import BUILD, ROOT, User
 
 C_HEADERS = ["client/include/d4r_cuda.h", "proto/packet.h", "proto/ring.h"]
@@ -53,7 +53,7 @@ def messages() -> Iterator[str]:
 
 
 def options() -> Iterator[str]:
-    for command in (read_command(BUILD / "bin", "d4rd"), *read_d4rctl(BUILD / "bin").verbs):
+    for command in (describe(BUILD / "bin/d4rd"), *describe(BUILD / "bin/d4rctl").verbs):
         for option in command.options:
             yield from (f"option {command.name} {spelling}" for spelling in option.spellings)
 

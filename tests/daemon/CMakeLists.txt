@@ -9,7 +9,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../support/faulty
 file(STRINGS ../support/faulty_system.cc faulty_calls REGEX "^D4R_MAY_FAIL")
 list(TRANSFORM faulty_calls REPLACE "^D4R_MAY_FAIL.([^,]+),.*" "LINKER:--wrap=\\1")
 target_link_options(fake_d4rd PRIVATE ${faulty_calls})
-target_link_libraries(fake_d4rd PRIVATE d4r_process d4r_backends d4r_faulty_device absl::flags absl::flags_parse)
+target_link_libraries(fake_d4rd PRIVATE d4r_process d4r_backends d4r_faulty_device d4r_command_line)
 set_target_properties(fake_d4rd PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/test-bin")
 
 # tests/client/lib uses it too. These tests spend their time waiting, so they are compiled the quick way.

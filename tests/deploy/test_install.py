@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from deploy.manual.description import describe
 from deploy.manual.pages import with_installed_links
 from tests.support.user import BUILD, ROOT, User
 
@@ -139,26 +140,26 @@ def test_it_has_its_licence_and_the_notices_of_what_is_compiled_in(prefix):
     assert wanted <= files_in(prefix / "share/doc/d4r/notices")
 
 
-def commands(user):
-    verbs = re.findall(r"^  (\S+(?: \S+)?)  ", user.run("--help"), re.M)
-    assert {"upscale", "module rollback"} <= set(verbs)
-    return [["d4rd"], *(["d4rctl", *verb.split()] for verb in verbs)]
-
-
 def complete(prefix, *words):
     script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); "_$1" "$1" "${@: -1}" "${@: -2:1}"; '
     file = prefix / "share/bash-completion/completions" / words[0]
     return output("bash", "-c", script + 'echo "${COMPREPLY[@]}"', file, *words).split()
 
 
-def test_every_option_is_in_the_man_page_and_completes(user, prefix):
-    for program, *verb in commands(user):
-        text = output(prefix / "bin" / program, *verb, "--help")
-        options = set(re.findall(r"^ +(?:-\w, )?(--[\w-]+)", text, re.M))
-        page = prefix / "share/man/man1" / ("-".join([program, *verb]) + ".1")
+def test_the_help_and_the_man_page_hold_all_that_is_declared_and_every_option_completes(prefix):
+    d4rctl = describe(prefix / "bin/d4rctl")
+    assert {"d4rctl upscale", "d4rctl module rollback"} <= {verb.name for verb in d4rctl.verbs}
+    for command in (describe(prefix / "bin/d4rd"), d4rctl, *d4rctl.verbs):
+        program, *verb = command.words
+        page = prefix / "share/man/man1" / ("-".join(command.words) + ".1")
         shown = subprocess.run(["groff", "-man", "-ww", "-Tascii", "-P-cbou", page], capture_output=True)
         assert shown.stderr == b""
-        assert options <= set(re.findall(r"^ +(?:-\w, )?(--[\w-]+)", shown.stdout.decode(), re.M)), page
+        options = {f"--{option.name}" for option in command.options}
+        declared = [*options, *(option.meaning for option in command.options)]
+        declared += [paragraph.term + paragraph.text for paragraph in command.details]
+        for text in (output(prefix / "bin" / program, *verb, "--help"), shown.stdout.decode()):
+            unbroken = "".join(text.split())
+            assert [part for part in declared if "".join(part.split()) not in unbroken] == [], command.name
         assert options <= set(complete(prefix, program, *verb, "--")), verb
 
 
@@ -166,4 +167,5 @@ def test_verbs_and_values_complete(prefix):
     assert complete(prefix, "d4rctl", "ups") == ["upscale"]
     assert complete(prefix, "d4rctl", "module", "l") == ["load", "list"]
     assert complete(prefix, "d4rctl", "bench", "--backend", "c") == ["cuda", "cpu"]
+    assert complete(prefix, "d4rctl", "split", "o") == ["on", "off"]
     assert complete(prefix, "d4rctl", "upscale", "-o", "") == []  # left to the shell: a file

@@ -141,7 +141,7 @@ def test_a_winner_is_verified_whole_unless_the_problem_is_huge(user):
         ("gemm 1 1 1 1 0 1 9 8 7 6 -1 -1", "strideA to be negative or at least 7"),
         ("gemm 1 1 1 1 0 1 99999 99999 7 -1 -1 -1", "c tensor has over"),
         ("gemm 1 1 1 1 0 1 9 8 7 -1 -1 -1 --instance 1", "no instance 1 of gemm in f16"),
-        ("gemm 1 1 1 1 0 1 9 8 7 -1 -1 -1 --fast", 'unknown option "--fast"'),
+        ("gemm 1 1 1 1 0 1 9 8 7 -1 -1 -1 --fast", "unknown option --fast"),
         ("softmax 1", 'unknown op "softmax"'),
         ("", "the op is missing"),
         ("--sweep absent.txt", "cannot read absent.txt"),

@@ -63,7 +63,11 @@ def test_no_frame_is_lost_beside_a_scraper_or_a_flood(user, verb, figure):
 
 @pytest.mark.parametrize(
     ("words", "cause"),
-    [(["soak", "--minutes=nan"], "--minutes"), (["kill", "--format=RGB"], "RGBA16F"), (["sock"], "no verb")],
+    [
+        (["soak", "--minutes=nan"], "--minutes"),
+        (["kill", "--format=RGB"], "RGBA16F"),
+        (["sock"], "unknown verb"),
+    ],
 )
 def test_a_mistake_is_named(user, words, cause):
     done = run(user, *words)

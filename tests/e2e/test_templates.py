@@ -60,3 +60,14 @@ def test_a_gpus_sources_build_without_a_gpu(user, engine):
     description = json.loads((user.folder / "mine/build-info.json").read_text())
     assert (description["architecture"], description["family"]) == ("gfx1201", engine)
     assert b"d4r_abi" in (user.folder / "mine" / description["modules"][0]["Path"]).read_bytes()
+
+
+@pytest.mark.parametrize("folder", ["empty", "empty/new/mine"])
+def test_a_copy_that_cannot_be_written_whole_leaves_nothing(user, folder):
+    user.run("module", "new", "whole")
+    largest = max(file.stat().st_size for file in (user.folder / "whole").rglob("*") if file.is_file())
+    (user.folder / "empty").mkdir()
+    command = ["prlimit", f"--fsize={largest - 1}", user.prefix / "bin/d4rctl", "module", "new", folder]
+    done = subprocess.run(command, env=user.env, cwd=user.folder, capture_output=True, text=True)
+    assert done.returncode == 1 and "File too large" in done.stderr, done.stderr
+    assert list((user.folder / "empty").iterdir()) == []

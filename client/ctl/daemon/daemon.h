@@ -6,13 +6,13 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "client/ctl/cli/command_line.h"
 #include "client/ctl/daemon/private_daemon.h"
+#include "proto/command_line/shared_options.h"
 
 namespace d4r::ctl {
 
-inline constexpr Option kBackendOption = {"backend", "auto|hip|cuda|cpu",
-                                          "use a daemon on this back end (default: auto)"};
+inline constexpr Option kBackendOption = {
+    "backend", kBackends, "use a daemon on this back end; auto, the default, takes the running one"};
 inline constexpr Option kWeightsOption = {"weights", "FILE",
                                           "run these weights, on their engine, in a private daemon"};
 

@@ -10,19 +10,20 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "client/ctl/cli/command_line.h"
 #include "client/ctl/daemon/daemon.h"
 #include "client/ctl/daemon/makers.h"
 #include "client/ctl/game/gpu.h"
 #include "d4r.h"
 #include "proto/clip/clip.h"
 #include "proto/clip/frame_reader.h"
+#include "proto/command_line/command_line.h"
 
 namespace d4r::ctl {
 
 inline constexpr Option kEngineOption = {"engine", "NAME", "the engine (default: the daemon's)"};
-inline constexpr Option kMemoryOption = {"memory", "auto|host|gpu",
-                                         "where frames are kept (default: on the daemon's GPU, if any)"};
+inline constexpr Option kMemoryOption = {
+    "memory", "auto|host|gpu",
+    "where the frames are kept; gpu needs the hip or cuda back end; auto, the default, takes it if it can"};
 
 struct GameDesc {
   std::string memory;  // as kMemoryOption

@@ -107,6 +107,44 @@ absl::Status RunBench(const Arguments& arguments) {
   return WriteFile(arguments.Get("report"), FormatBenchPage(*report));
 }
 
+constexpr Paragraph kBenchDetails[] = {
+    {"It plays the part of a game. Four sets of generated inputs (textured, jittered, HDR, with two layers "
+     "in motion; RGBA16F colour and output) take turns, one frame at a time. RR gets them noisy, with "
+     "albedos and normals in RGBA16F and roughness in R16F. There are three passes:"},
+    {"warm-up", "100 frames on a GPU, 2 on the CPU"},
+    {"timed", "--frames, up to 1,000,000"},
+    {"stages", "up to 50 on a GPU, 5 on the CPU; apart, since timing the stages slows a frame"},
+    {"With frames in GPU memory, a round trip is: submit; on the game's stream a tiny kernel, a write of the "
+     "ready word, a wait for the done word and a tiny kernel that reads the output; then a wait for that "
+     "stream. It includes both switches between the two processes."},
+    {"--compare shows each time beside the old one; a positive change is slower. It warns if the engine, "
+     "weights, modules, sizes, back end, device, target or kind of memory differ. It does not judge noise: "
+     "compare two runs of one build to see how much there is. The file, of at most 1 MiB, is checked before "
+     "any work."},
+    {"--report plots the round trip and the device time, in order and sorted, and each stage's median; with "
+     "--compare also the old stages and the changes. The page has no script and fetches nothing. Beyond 700 "
+     "frames, a column spans its frames' least and greatest times, so no spike is lost. The usual output "
+     "comes first, even if the page cannot be written."},
+    {"JSON, which can be the next run's --compare:"},
+    {"format", "1"},
+    {"engine, backend, device, target", "what ran the frames"},
+    {"weights, modules",
+     "the sha256 and path of the weights' file; the id and folder of each module whose kernels ran. Both are "
+     "null from a daemon of 0.1"},
+    {"memory, private_daemon", "how the frames got there"},
+    {"render, output, frames", "their sizes and number"},
+    {"device_ms", "p50 and p99 of the engine's time for a whole frame"},
+    {"round_trip_ms", "p50 and p99 of the wall time from the submit until the game has the output"},
+    {"stages", "name and median ms of each stage, in order"},
+    {"device_bytes", "the view's history and scratch, by the daemon's count"},
+    {"memory_rise_bytes",
+     "the rise of the driver's count over making and running the view, without the game's context and frames "
+     "or the weights. Other programs on the GPU disturb it. On the CPU the count is the daemon's"},
+    {"comparison",
+     "with --compare: file; differences, which are the warnings; totals (round_trip_p50, round_trip_p99, "
+     "device_p50, device_p99) and stages, each as name, old_ms, new_ms and change_percent, with null where "
+     "one run lacks a stage"}};
+
 }  // namespace
 
 absl::StatusOr<BenchReport> Measure(const Daemon& daemon, GameDesc desc, const std::string& engine,
@@ -160,7 +198,8 @@ Verb BenchVerb() {
            {"report", "PAGE.html", "also write a page with plots of frame time and stages"},
            kBackendOption,
            kMemoryOption},
-          RunBench};
+          RunBench,
+          kBenchDetails};
 }
 
 }  // namespace d4r::ctl

@@ -147,6 +147,17 @@ absl::Status WriteReport(const Arguments& arguments) {
   return absl::OkStatus();
 }
 
+constexpr Paragraph kReportDetails[] = {
+    {"Your home folder is written ~, and your user name USER. The archive does name your games and your GPU. "
+     "It holds:"},
+    {"doctor.json, status.json, selftest.json", "what those verbs print, or their errors"},
+    {"d4r.ini",
+     "the settings, without comments, and without the values of variables that do not begin with D4R_"},
+    {"launches/", "the logs of the last ten launches"},
+    {"d4rd.log", "the service's last 500 lines in the journal"},
+    {"versions.txt", "d4r, the kernel and the distribution"},
+    {"The JSON has report and files."}};
+
 }  // namespace
 
 Verb ReportVerb() {
@@ -155,7 +166,8 @@ Verb ReportVerb() {
           "Writes one archive to attach to a bug, with no picture, user name or home path.",
           {{"output", "FILE", "where to write it (default: d4r-report.zip)", 'o'},
            {"no-selftest", nullptr, "leave the self-test out, as while a game runs"}},
-          WriteReport};
+          WriteReport,
+          kReportDetails};
 }
 
 }  // namespace d4r::ctl

@@ -204,6 +204,32 @@ absl::Status RunWarm(const Arguments& arguments) {
   return absl::OkStatus();
 }
 
+constexpr Paragraph kCaptureDetails[] = {
+    {"The game runs on and its pictures do not change. The daemon, which must be able to reach the folder, "
+     "copies the frames to host memory and writes the files afterwards. Only you may read them. A recorded "
+     "frame is late by the time of its copies, which device_ms includes."},
+    {"One capture runs at a time, in at most 8 GiB or half of the machine's memory. A larger one is refused "
+     "with the number of frames that fit. A frame that needs more room than the first, as after a camera "
+     "cut, starts the recording again."},
+    {"If the view closes, stalls or is switched to another engine, or its launches to other modules, the "
+     "frames so far are written, with a warning. Ctrl-C or a failure leaves no file."},
+    {"A clip holds colour, depth, motion and the reactive mask without loss, each frame's encoding, "
+     "sharpness and output size, and the guides if the view runs RR. It has no alpha, split screen or label, "
+     "and no history from before its first frame. Motion at the output's size is sampled as the engine "
+     "samples it, and an exposure image becomes exposure."},
+    {"The JSON has path, client, view, engine, frames, launches and cut_short, the text of that warning. For "
+     "launches, weights and modules name what made their results."}};
+
+constexpr Paragraph kWarmDetails[] = {
+    {"A ready view serves one of a game's at a time, if that has its engine and output size and a render no "
+     "larger, and is made again afterwards. On a GPU, warm also runs one frame, so that no game pays for the "
+     "driver's first launch."},
+    {"The daemon keeps 4, until --clear or its end, and drops the one used longest ago. Each holds a view's "
+     "memory, so all are dropped if a game's view cannot otherwise be allocated. With no daemon running, "
+     "warm starts a private one, which fills only the cache on disk."},
+    {"Tune while no game runs, since a game disturbs the times."},
+    {"The JSON has private_daemon, self_test, tuned and plans, the views that are kept."}};
+
 }  // namespace
 
 Verb CaptureVerb() {
@@ -212,12 +238,14 @@ Verb CaptureVerb() {
           "Records a running game's next frames as a clip, or their launches as replay dumps.",
           {{"output", "DIR", "a new or empty folder", 'o', /*required=*/true},
            {"launches", nullptr, "record launches instead of a clip"},
-           {"layer", "NAME", "record only launches of this layer, or of kernels with this in their name"},
-           {"frames", "N", "how many (default: 24 for a clip, 1 for launches)"},
+           {"layer", "NAME",
+            "record only launches of this layer, or of kernels with this in their name; implies --launches"},
+           {"frames", "N", "how many, up to 10,000 (default: 24 for a clip, 1 for launches)"},
            {"client", "ID", "whose view, if there are several; d4rctl status gives the IDs"},
            {"view", "ID", "which of them"},
            {"wait", "SECONDS", "the longest wait for a frame (default: 10)"}},
-          RunCapture};
+          RunCapture,
+          kCaptureDetails};
 }
 
 Verb WarmVerb() {
@@ -231,7 +259,8 @@ Verb WarmVerb() {
            {"no-tune", nullptr, "do not look for engine E's fastest kernels on this GPU"},
            {"clear", nullptr, "first free every plan"},
            kBackendOption},
-          RunWarm};
+          RunWarm,
+          kWarmDetails};
 }
 
 }  // namespace d4r::ctl

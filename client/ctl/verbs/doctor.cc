@@ -238,6 +238,67 @@ absl::Status RunDoctor(const Arguments& arguments) {
   return faults == 0 ? absl::OkStatus() : absl::FailedPreconditionError(verdict);
 }
 
+constexpr Paragraph kDoctorDetails[] = {
+    {"It prints a line for each finding, and a remedy under each warning and fault. The exit status is 1 if "
+     "there is a fault. If no daemon answers, it starts a private one to learn what yours would meet; on a "
+     "new GPU that runs the self-test."},
+    {"The JSON has format (1), healthy and findings, each with level, code, summary and remedy. These codes "
+     "are faults:"},
+    {"daemon_absent", "nothing listens in the socket folder, as in a container that lacks it"},
+    {"daemon_silent", "there is no answer in 10 s"},
+    {"socket_dir_unusable", "the folder is another user's, or cannot be written"},
+    {"daemon_cannot_start", "the private daemon failed, as for want of weights; its words are shown"},
+    {"versions_incompatible", "d4rd and libd4r share no protocol"},
+    {"no_gpu", "the daemon is on the CPU for want of a card"},
+    {"layer_missing", "the installation lacks the Vulkan layer or its manifest"},
+    {"game_libraries_missing", "it lacks a library for Linux games"},
+    {"settings_invalid", "d4r.ini is refused"},
+    {"These are faults if they leave the daemon on the CPU, and warnings if another GPU works. A missing "
+     "driver is reported only if the PCI bus has a card of that vendor and no discrete GPU works."},
+    {"kfd_missing, kfd_not_permitted",
+     "a Radeon has no /dev/kfd; you may not use it, and the remedy names the group"},
+    {"rocm_missing, rocm_incomplete, rocm_version, hip_library, hip_lists_no_gpu",
+     "the HIP runtime is absent, lacks a library, is too old or too new, is not at D4R_HIP_LIBRARY, or sees "
+     "no card. The remedy names this distribution's package"},
+    {"nvidia_driver_missing, nvidia_driver_old, nvidia_driver_failed, nvidia_lists_no_gpu",
+     "the same of NVIDIA's driver"},
+    {"chip_unsupported, no_gpu_code", "d4r has no kernels for the chip; this build has none"},
+    {"self_test_failed", "a card gives wrong pictures"},
+    {"gpu_not_listed", "no card is at the address asked for"},
+    {"gpu_failed", "any other failure"},
+    {"These are warnings:"},
+    {"versions_differ", "d4rd and libd4r are of different releases"},
+    {"cpu_chosen", "the daemon was told to use the CPU"},
+    {"chip_overridden", "HSA_OVERRIDE_GFX_VERSION is set"},
+    {"no_pinning", "host memory takes an extra copy"},
+    {"self_test_off", "engines are served unchecked"},
+    {"engine_withheld", "an engine failed its check"},
+    {"module_in_service", "an engine runs experimental kernels or your own weights"},
+    {"client_on_other_gpu", "a game's frames cross GPUs"},
+    {"frames_fell_back", "some frames were scaled plainly"},
+    {"engine_off", "a game is scaled plainly because you chose that"},
+    {"frames_failed", "a view has failed frames; a fault if it has no others"},
+    {"wine_libraries_missing", "the installation lacks a DLL for Windows games, or the file for Proton"},
+    {"settings_doubtful", "a line of d4r.ini is ignored or overridden"},
+    {"flatpak_hidden, flatpak_overshared, flatpak_needs_tarball",
+     "Flatpak's Steam sees too little, or too much; this installation cannot run there"},
+    {"cache_unwritable", "the cache folder cannot be written, or its disk is full"},
+    {"These warnings come from the log of the last launch:"},
+    {"launch_no_layer", "no program loaded the layer"},
+    {"launch_no_adapter", "the game called no upscaler; the remedy says what to choose"},
+    {"launch_no_frames", "it called one, but sent no frame"},
+    {"launch_own_upscaler", "why it got its own upscaler"},
+    {"launch_no_daemon, launch_late, launch_engine_off, launch_plain",
+     "why frames were scaled plainly: no daemon, a timeout, your choice, or another cause. For CUDA it is "
+     "always the last"},
+    {"launch_host_copy", "why frames crossed the host"},
+    {"launch_anti_cheat", "d4r stayed out"},
+    {"launch_warning", "what d4rctl run warned of"},
+    {"launch_log_full, launch_unreadable", "the log lacks its end; it cannot be read"},
+    {"What is in order has the level ok: daemon, gpu, client, game_libraries, flatpak, launch (the program, "
+     "the time and the log's path), launch_layer (which programs loaded it), launch_adapter (which upscaler "
+     "the game called) and launch_upscaled (which engines ran)."}};
+
 }  // namespace
 
 Verb DoctorVerb() {
@@ -245,7 +306,8 @@ Verb DoctorVerb() {
           nullptr,
           "Checks the daemon, the GPU, the games and the last launch, and gives each fault's remedy.",
           {},
-          RunDoctor};
+          RunDoctor,
+          kDoctorDetails};
 }
 
 }  // namespace d4r::ctl

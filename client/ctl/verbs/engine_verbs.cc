@@ -88,7 +88,7 @@ absl::Status RunEngineUse(const Arguments& arguments) {
   D4R_TRY_ASSIGN(const int client, ClientOf(arguments));
   D4R_TRY_ASSIGN(const std::string socket_dir, DefaultSocketDir());
   v1::UseEngineReply reply;
-  D4R_TRY(UseEngine(socket_dir, arguments.operand, client, reply));
+  D4R_TRY(UseEngine(socket_dir, arguments.operands[0], client, reply));
   arguments.Has("json") ? PrintJson(ToJson(reply)) : Print(ToText(reply));
   return absl::OkStatus();
 }
@@ -98,7 +98,7 @@ using DisplayRequest = v1::SetDisplayRequest;
 absl::Status RunSwitch(const Arguments& arguments, const char* name,
                        void (DisplayRequest::*set)(DisplayRequest::Switch)) {
   const absl::StatusOr<std::string> value =
-      CanonicalValue({.kind = SettingKey::Kind::kSwitch}, arguments.operand);
+      CanonicalValue({.kind = SettingKey::Kind::kSwitch}, arguments.operands[0]);
   if (!value.ok()) return clip::Invalid(name, " ", value.status().message());
   DisplayRequest request;
   (request.*set)(value->empty()   ? DisplayRequest::AUTO
@@ -121,10 +121,30 @@ absl::Status RunSwitch(const Arguments& arguments, const char* name,
   return absl::OkStatus();
 }
 
+constexpr Paragraph kEngineListDetails[] = {
+    {"The JSON has engines, each with name, default, precision, needs_guides, weights, their device_bytes, "
+     "and description; and withheld, the engines that failed the self-test, each with name and reason."}};
+
+constexpr Paragraph kEngineUseDetails[] = {
+    {"It returns once the views are switched, between two frames and with their history. If one cannot be, "
+     "none is, and the error names the view and the cause: no memory, or an engine that needs guides which "
+     "the view has not sent. Later views get the engine too, unless they name their own or it is RR."},
+    {"off holds from the next frame, for later games too, until an engine or auto is named. auto withdraws "
+     "what this verb has chosen: each view gets the engine of its launch option, else its Model in d4r.ini, "
+     "else the game's own choice."},
+    {"The JSON has engine, switched_views, unchanged_views (that had the engine already) and "
+     "for_later_views."}};
+
+constexpr Paragraph kSwitchDetails[] = {
+    {"It holds from the next frame, and without --client for later games too. auto goes back to the launch "
+     "option and d4r.ini."},
+    {"The JSON has a field of the verb's name, changed_views and unchanged_views."}};
+
 }  // namespace
 
 Verb EngineListVerb() {
-  return {"engine list", nullptr, "Lists the running daemon's engines.", {}, RunEngineList};
+  return {"engine list", nullptr,           "Lists the running daemon's engines.", {},
+          RunEngineList, kEngineListDetails};
 }
 
 Verb EngineUseVerb() {
@@ -132,7 +152,8 @@ Verb EngineUseVerb() {
           "NAME",
           "Switches running views to another engine; off scales plainly, and auto is the game's choice.",
           {kClientOption},
-          RunEngineUse};
+          RunEngineUse,
+          kEngineUseDetails};
 }
 
 Verb SplitVerb() {
@@ -141,7 +162,8 @@ Verb SplitVerb() {
       "on|off|auto",
       "Shows d4r in the left half of a game's picture, and plain scaling in the right.",
       {kClientOption},
-      [](const Arguments& arguments) { return RunSwitch(arguments, "split", &DisplayRequest::set_split); }};
+      [](const Arguments& arguments) { return RunSwitch(arguments, "split", &DisplayRequest::set_split); },
+      kSwitchDetails};
 }
 
 Verb LabelVerb() {
@@ -150,7 +172,8 @@ Verb LabelVerb() {
       "on|off|auto",
       "Shows the engine, the sizes and the milliseconds in a corner of a game's picture.",
       {kClientOption},
-      [](const Arguments& arguments) { return RunSwitch(arguments, "label", &DisplayRequest::set_label); }};
+      [](const Arguments& arguments) { return RunSwitch(arguments, "label", &DisplayRequest::set_label); },
+      kSwitchDetails};
 }
 
 }  // namespace d4r::ctl

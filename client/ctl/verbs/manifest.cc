@@ -101,14 +101,13 @@ Json ToJson(const Path& manifest, const std::vector<Source>& sources, const List
 
 absl::Status RunManifest(const Arguments& arguments) {
   std::vector<Source> sources;
-  sources.reserve(arguments.more_operands.size());
-  for (const std::string& path : arguments.more_operands) sources.push_back({path, false});
+  for (size_t i = 1; i < arguments.operands.size(); ++i) sources.push_back({arguments.operands[i], false});
   for (const auto& [option, value] : arguments.in_order) {
     if (option == "rr-dll") sources.push_back({value, true});
   }
   if (sources.empty()) return Invalid("no DLL is given; no manifest is written");
-  D4R_TRY_ASSIGN(Listing kernels, ListKernels(arguments.operand));
-  const Path manifest = Path(arguments.operand) / "d4r-kernels.txt";
+  D4R_TRY_ASSIGN(Listing kernels, ListKernels(arguments.operands[0]));
+  const Path manifest = Path(arguments.operands[0]) / "d4r-kernels.txt";
   InputFiles inputs;
   for (const Source& source : sources) inputs.Add(source.path);
   D4R_TRY(inputs.CheckOutput(manifest));
@@ -129,16 +128,24 @@ absl::Status RunManifest(const Arguments& arguments) {
   return absl::OkStatus();
 }
 
+constexpr Paragraph kManifestDetails[] = {
+    {"It writes KERNEL_DIR/d4r-kernels.txt for each NAME.hsaco and NAME.cubin in the folder, from the plain, "
+     "LZ4 and zstd fatbins in the DLLs or any other files. Only an --rr-dll authorises cuda_dldn_engine_*, "
+     "and it authorises nothing else."},
+    {"It fails and writes nothing if no DLL is given, a name has no DLL that may authorise it, or a file is "
+     "cut short or lies about a size."},
+    {"The JSON has manifest, dlls (each with path, sha256 and rr) and kernels, the hashes by name."}};
+
 }  // namespace
 
 Verb ManifestVerb() {
   return {.name = "manifest",
-          .operand = "KERNEL_DIR",
+          .operands = "KERNEL_DIR [DLL...]",
           .summary = "Lists which of a game's kernels the native ones in a folder may replace.",
           .options = {{"rr-dll", "DLL",
                        "the ray reconstruction library, for cuda_dldn_engine_* only; may be repeated"}},
           .run = RunManifest,
-          .more_operands = "DLL"};
+          .details = kManifestDetails};
 }
 
 }  // namespace d4r::ctl

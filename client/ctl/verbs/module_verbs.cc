@@ -7,14 +7,16 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/ctl/cli/console.h"
+#include "client/ctl/cli/interrupt.h"
 #include "client/ctl/daemon/control.h"
 #include "client/ctl/daemon/daemon.h"
 #include "client/ctl/reports/module_report.h"
 #include "client/ctl/verbs/verbs.h"
 #include "nlohmann/json.hpp"
 #include "proto/clip/errors.h"
-#include "proto/clip/file.h"
 #include "proto/d4r.pb.h"
+#include "proto/files/files.h"
+#include "proto/files/folders.h"
 
 namespace d4r::ctl {
 namespace {
@@ -24,6 +26,7 @@ using clip::Invalid;
 using Modules = google::protobuf::RepeatedPtrField<v1::Module>;
 
 constexpr int kMaxTimeoutSeconds = 3600;
+constexpr uint64_t kMaxTemplateFileBytes = 1 << 20;
 
 Json ToJson(const v1::Module& one) {
   Json json = {{"id", one.id()},
@@ -93,11 +96,9 @@ absl::StatusOr<v1::Device> DeviceOfTarget(const std::string& target) {
 }
 
 absl::Status RunNew(const Arguments& arguments) {
-  const fs::path folder = arguments.operand;
+  const fs::path folder = arguments.operands[0];
   std::error_code error;
-  if (fs::exists(folder, error) && (!fs::is_directory(folder, error) || !fs::is_empty(folder, error))) {
-    return Invalid(folder.string(), " exists, and is not an empty folder");
-  }
+  D4R_TRY(CheckUnused(folder));
   if (arguments.Has("target") && arguments.Has("backend"))
     return Invalid("--target names the back end too, so it takes no --backend");
   v1::Device device;
@@ -119,11 +120,10 @@ absl::Status RunNew(const Arguments& arguments) {
   const fs::path source =
       fs::path(reply.template_dir()).replace_filename(engine == "M" ? kind : absl::StrCat(kind, "-", engine));
   if (!fs::is_directory(source, error)) return Invalid("the daemon has no template at ", source.string());
-  fs::create_directories(folder, error);
-  if (!error) fs::copy(source, folder, fs::copy_options::recursive, error);
-  if (error) return Invalid("cannot write ", folder.string(), ": ", error.message());
-  D4R_TRY(WriteFile(folder / "config.mk",
-                    absl::StrCat("BACKEND = ", device.backend(), "\nTARGET = ", device.target(), "\n")));
+  D4R_TRY_ASSIGN(FolderContents files, ReadFolder(source, kMaxTemplateFileBytes));
+  files["config.mk"] = absl::StrCat("BACKEND = ", device.backend(), "\nTARGET = ", device.target(), "\n");
+  DeferInterrupts();
+  D4R_TRY(WriteFolder(folder, files));
   if (arguments.Has("json")) {
     PrintJson({{"folder", folder.string()},
                {"engine", engine},
@@ -140,7 +140,7 @@ absl::Status RunNew(const Arguments& arguments) {
 
 absl::StatusOr<v1::CheckModuleRequest> ToRequest(const Arguments& arguments) {
   v1::CheckModuleRequest request;
-  D4R_TRY_ASSIGN(*request.mutable_folder(), Absolute(arguments.operand));
+  D4R_TRY_ASSIGN(*request.mutable_folder(), Absolute(arguments.operands[0]));
   if (arguments.Has("captures")) {
     D4R_TRY_ASSIGN(*request.mutable_captures(), Absolute(arguments.Get("captures")));
   }
@@ -213,6 +213,59 @@ std::vector<Option> GateOptions() {
           {"timeout", "SECONDS", "the limit for the whole check (default: 60, or 900 with --captures)"}};
 }
 
+constexpr Paragraph kNewDetails[] = {
+    {"DIR must be empty or absent, and a failure leaves it so. The copy builds anywhere, with make and the "
+     "back end's compiler: nvcc, clang-22, or g++ with Highway's headers. The CPU's sources and a GPU's "
+     "differ."},
+    {"What to edit, and what make builds (make -j KERNELS=all builds every shape or stage):"},
+    {"m", "block.h; the FP8 block of enc1 and dec1, one of six shapes"},
+    {"rr", "block.h; its first FP8 block, one of eleven shapes"},
+    {"k", "block.h; its first f16 block, one of ten shapes"},
+    {"e",
+     "block.h, or for a GPU up.hip, stem.hip and max_pool.hip; up0, one of the body's stages that are no "
+     "products"},
+    {"The JSON has folder, engine, backend and target."}};
+
+constexpr Paragraph kCheckDetails[] = {
+    {"A check changes nothing in service. It stops at the first step that fails, with exit status 1. The "
+     "steps for kernels:"},
+    {"description",
+     "build-info.json, the hashes, the target and the ABI fit, no file is cut short, and no source has "
+     "changed since make"},
+    {"packing", "with hardwarePacking, the probe packs and unpacks each finite FP8 code"},
+    {"replay",
+     "for each launch of a replaced kernel, the baseline agrees with the plain reference and the module "
+     "gives the baseline's codes; then the whole engine gives the baseline's pictures"},
+    {"benchmark", "with --benchmark, it runs. A slower module passes too"},
+    {"For weights:"},
+    {"description",
+     "it is a whole weight file, with every tensor of its engine in the right shape and finite"},
+    {"picture",
+     "on 16 frames of the self-test's scene, the worst of the last 5 scores 1.5 dB above the worst of plain "
+     "scaling. Untrained weights pass and ruined ones do not; whether yours are better is for upscale to "
+     "say"},
+    {"The JSON is the report, which the daemon also keeps in $XDG_CACHE_HOME/d4r/modules/ID/:"},
+    {"format, version, backend, device, target, driver_version, seconds", "1; what checked it"},
+    {"id, folder, engine, kernels, weights",
+     "the module, whose id is a hash of its files; the SHA-256 of the weights that it has, or was tried on"},
+    {"passed, exact, reason, recalled", "the verdict"},
+    {"steps", "name, result (passed, failed or skipped) and detail"},
+    {"layers", "layer, kernel, launches, elements, different, rms_error and worst_place_error"},
+    {"sequence", "frame_db and block_db, or null"},
+    {"benchmark", "layer, baseline_ms, module_ms, ratio (below 1 is faster), ratio_low and ratio_high"},
+    {"report_path, loaded", "where the report is; whether the module is now in service"}};
+
+constexpr Paragraph kLoadDetails[] = {
+    {"The steps and the JSON are those of module check, whose latest pass of the same files it takes, unless "
+     "--captures or --benchmark is given. No frame is lost, and views keep their history."},
+    {"Modules stack: each kernel, and each engine's weights, come from the newest that has them. Up to 16 "
+     "are in service. None survives a restart of the daemon, and with D4R_MODULES=off or Modules = off none "
+     "is taken."}};
+
+constexpr Paragraph kListDetails[] = {
+    {"The JSON has in_service and removed (the last eight), each a list of id, folder, engine, kernels, "
+     "weights, exact, frames, report_path and, once removed, removal."}};
+
 }  // namespace
 
 Verb ModuleNewVerb() {
@@ -222,23 +275,33 @@ Verb ModuleNewVerb() {
           {{"engine", "m|k|e|rr|q", "whose kernels (default: m)"},
            {"target", "NAME", "for this GPU, such as gfx1201 or sm_90a (default: the daemon's device)"},
            kBackendOption},
-          RunNew};
+          RunNew,
+          kNewDetails};
 }
 
 Verb ModuleCheckVerb() {
   std::vector<Option> options = GateOptions();
   options.push_back(kBackendOption);
-  return {"module check", "DIR|WEIGHTS",
-          "Checks a module's kernels against the baseline's, or a file of weights.", options, RunCheck};
+  return {"module check",
+          "DIR|WEIGHTS",
+          "Checks a module's kernels against the baseline's, or a file of weights.",
+          options,
+          RunCheck,
+          kCheckDetails};
 }
 
 Verb ModuleLoadVerb() {
-  return {"module load", "DIR|WEIGHTS",
-          "Checks kernels or weights, then puts them in service between two frames.", GateOptions(), RunLoad};
+  return {"module load",
+          "DIR|WEIGHTS",
+          "Checks kernels or weights, then puts them in service between two frames.",
+          GateOptions(),
+          RunLoad,
+          kLoadDetails};
 }
 
 Verb ModuleListVerb() {
-  return {"module list", nullptr, "Lists the modules in service, and why others were removed.", {}, RunList};
+  return {"module list", nullptr,     "Lists the modules in service, and why others were removed.", {},
+          RunList,       kListDetails};
 }
 
 Verb ModuleRollBackVerb() {
@@ -246,7 +309,8 @@ Verb ModuleRollBackVerb() {
           nullptr,
           "Takes the newest module out of service, between two frames.",
           {{"all", nullptr, "take out every module"}},
-          RunRollBack};
+          RunRollBack,
+          kListDetails};
 }
 
 }  // namespace d4r::ctl

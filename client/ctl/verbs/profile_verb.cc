@@ -32,7 +32,7 @@ absl::Status RunProfile(const Arguments& arguments) {
   for (const auto& [name, value] : arguments.options) {
     words.push_back(absl::StrCat("--", name, value.empty() ? "" : "=", value));
   }
-  words.insert(words.end(), arguments.command.begin(), arguments.command.end());
+  words.insert(words.end(), arguments.operands.begin(), arguments.operands.end());
   execv(words[0].c_str(), ArgvOf(words).data());
   return absl::ErrnoToStatus(errno, "cannot run " + words[0]);
 }
@@ -58,22 +58,10 @@ absl::Status TuneEngines(const DeviceInfo& device, const std::string& output) {
 }
 
 Verb ProfileVerb() {
-  return {.name = "profile",
-          .operand = nullptr,
-          .summary = "Verifies and times convolution and GEMM instances, with ckProfiler's arguments.",
-          .options = {{"sweep", "FILE", "run a file of shapes, or one of resnet50, gemm and engine-e"},
-                      {"tune", "WxH", "find the engines' best instances for this output size"},
-                      {"list-instances", nullptr, "list the instances and their ids; without an OP, all"},
-                      {"instance", "ID", "run only this one"},
-                      {"bias", nullptr, "add a bias (forward and gemm)"},
-                      {"relu", nullptr, "apply ReLU (forward and gemm)"},
-                      {"type", "f32|f16|bf16|fp8", "for the older drivers' lines (default: f16)"},
-                      {"whole", nullptr, "verify every element for every instance, however long it takes"},
-                      {"backend", "auto|hip|cuda|cpu", "run on this back end (default: auto)"},
-                      {"gpu", "ADDRESS", "use the GPU at this PCI address (default: $D4R_GPU)"}},
-          .run = RunProfile,
-          .takes_command = true,
-          .more_operands = "OP ARGUMENT"};
+  Verb verb = ProfileDeclaration();
+  verb.run = RunProfile;
+  verb.takes_command = true;
+  return verb;
 }
 
 }  // namespace d4r::ctl

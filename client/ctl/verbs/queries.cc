@@ -179,15 +179,32 @@ absl::Status RunMetrics(const Arguments& arguments) {
   return absl::OkStatus();
 }
 
+constexpr Paragraph kStatusDetails[] = {
+    {"It fails if no daemon runs, or none answers in 10 s."},
+    {"The JSON has version, protocol, pid, uptime_seconds, socket_dir, backend, backend_reason, device, "
+     "target, pci_address, driver_version, self_test, data_dir, default_engine, memory_in_use_bytes, "
+     "metrics_address, and:"},
+    {"withheld", "engines that failed the self-test, each with name and reason"},
+    {"modules", "those in service, each with id, engine and folder"},
+    {"weights", "those in service, by engine, each with sha256 and path"},
+    {"clients",
+     "each with id, pci_address, gpu_warning, app_id, display (plain, split, label, and sharpness or null) "
+     "and views, which have their engine and frame counts"}};
+
+constexpr Paragraph kMetricsDetails[] = {
+    {"The daemon need not have been started with --metrics. The JSON has metrics, each with name, labels and "
+     "value."}};
+
 }  // namespace
 
 Verb StatusVerb() {
-  return {"status", nullptr, "Shows the running daemon's back end, clients and views.", {}, RunStatus};
+  return {"status", nullptr,   "Shows the running daemon's back end, clients and views.",
+          {},       RunStatus, kStatusDetails};
 }
 
 Verb MetricsVerb() {
-  return {
-      "metrics", nullptr, "Prints the running daemon's metrics in Prometheus's text format.", {}, RunMetrics};
+  return {"metrics", nullptr,    "Prints the running daemon's metrics in Prometheus's text format.",
+          {},        RunMetrics, kMetricsDetails};
 }
 
 }  // namespace d4r::ctl

@@ -33,7 +33,8 @@ absl::Status RunReplayer(const Options& options, const Feed& feed = nullptr) {
   std::error_code ignored;
   std::vector<std::string> words = {
       fs::read_symlink("/proc/self/exe", ignored).replace_filename("d4r-replay")};
-  for (const auto& [name, value] : options) words.push_back(absl::StrCat(name, "=", value));
+  for (const auto& [name, value] : options)
+    words.push_back(absl::StrCat("--", name, value.empty() ? "" : "=", value));
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
 
@@ -91,7 +92,7 @@ absl::Status CheckOptions(const Arguments& arguments, Options& options) {
 }
 
 absl::Status ReplayClip(const Arguments& arguments, Options options) {
-  D4R_TRY_ASSIGN(clip::Clip clip, clip::LoadClip(arguments.operand));
+  D4R_TRY_ASSIGN(clip::Clip clip, clip::LoadClip(arguments.operands[0]));
   for (const char* option : {"trace", "phases"}) {
     if (arguments.Has(option)) D4R_TRY(FilesOf(clip).CheckNotAmong(arguments.Get(option)));
   }
@@ -113,7 +114,7 @@ absl::Status ReplayClip(const Arguments& arguments, Options options) {
 absl::Status RunReplay(const Arguments& arguments) {
   Options options = arguments.options;
   D4R_TRY(CheckOptions(arguments, options));
-  fs::path input = arguments.operand;
+  fs::path input = arguments.operands[0];
   std::error_code ignored;
   if (input.filename() == "manifest.txt") input = input.has_parent_path() ? input.parent_path() : ".";
   const auto holds = [&](const char* name) { return fs::exists(clip::FindFile(input, name), ignored); };
@@ -128,42 +129,31 @@ absl::Status RunReplay(const Arguments& arguments) {
 }
 
 absl::Status RunRelations(const Arguments& arguments) {
-  const std::string wave = arguments.second_operand.value_or("0");
+  const std::string wave = arguments.operands.size() > 1 ? arguments.operands[1] : "0";
   if (!IsIndex(wave)) return Invalid("WAVE must be a whole number from 0, not \"", wave, "\"");
   Options options = arguments.options;
-  options.insert({{"npz", arguments.operand}, {"wave", wave}});
+  options.insert({{"npz", arguments.operands[0]}, {"wave", wave}});
   return RunReplayer(options);
 }
+
+constexpr Paragraph kRelationsDetails[] = {
+    {"It reads what replay --phases writes, compressed or not. A wave may have 4,096 phases and 256 MiB."}};
 
 }  // namespace
 
 Verb ReplayVerb() {
-  return {"replay",
-          "DUMPS|CLIP.json",
-          "Runs replay dumps or a clip again, and reports each layer's differences and time.",
-          {{"against", "recorded|cpu|reference|none",
-            "what to compare with (default: recorded for dumps; for a clip, cpu, or on the CPU reference)"},
-           {"exact", nullptr, "fail if anything differs"},
-           {"layer", "NAME", "only this layer, or kernels with this in their name"},
-           {"code", "PATH", "a code object, or a folder of them such as a module, to run instead"},
-           {"runs", "N", "timed runs of each launch (default: 21 on a GPU, 3 on the CPU)"},
-           {"trace", "FILE", "write a timeline that Perfetto opens"},
-           {"save", "DIR", "write the launches as dumps that expect this run's results"},
-           {"phases", "FILE.npz", "instead, write the matrix operands of the first FP8 block"},
-           {"block", "X,Y", "of this square of 8x8 tokens (default: 0,0)"},
-           {"engine", "NAME", "for a clip (default: K)"},
-           {"frames", "N", "play only so many of a clip's frames; the last is the one compared"},
-           {"backend", "auto|hip|cuda|cpu", "run on this back end (default: auto)"}},
-          RunReplay};
+  Verb verb = ReplayDeclaration();
+  verb.run = RunReplay;
+  return verb;
 }
 
 Verb RelationsVerb() {
   return {"relations",
-          "DUMP.npz",
+          "DUMP.npz [WAVE]",
           "Says which earlier result each operand of a phase dump is. WAVE is 0 by default.",
           {},
           RunRelations,
-          "WAVE"};
+          kRelationsDetails};
 }
 
 }  // namespace d4r::ctl

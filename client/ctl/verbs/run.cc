@@ -162,7 +162,7 @@ void Describe(const GameFolder& game) {
 }
 
 absl::Status RunCommand(const Arguments& arguments) {
-  std::vector<std::string> command = arguments.command;
+  std::vector<std::string> command = arguments.operands;
   Variables variables = TakeAssignments(command);
   if (command.empty()) return clip::Invalid("COMMAND is missing after the variables");
   if (command[0].starts_with("--")) return clip::Invalid(command[0], " must come before the variables");
@@ -212,6 +212,12 @@ absl::Status RunCommand(const Arguments& arguments) {
   return absl::NotFoundError(failure);
 }
 
+constexpr Paragraph kRunDetails[] = {
+    {"NAME=VALUE before the command sets a variable for it. All words after the command's first are its own. "
+     "An option wins over a variable, and that over d4r.ini. --dry-run starts no log."},
+    {"The JSON has variables, command, enters, and game with its folder, upscalers (each a kind and a file), "
+     "optiscaler, anti_cheat and advice."}};
+
 }  // namespace
 
 Verb RunVerb() {
@@ -219,10 +225,11 @@ Verb RunVerb() {
       {"dry-run", nullptr, "print the variables and the game's upscalers, and run nothing"}};
   for (const Control& control : kControls) options.push_back(control.option);
   return {.name = "run",
-          .operand = "COMMAND...",
+          .operands = "COMMAND...",
           .summary = "Runs a game with d4r as its upscaler. In Steam: d4rctl run %command%",
           .options = options,
           .run = RunCommand,
+          .details = kRunDetails,
           .takes_command = true};
 }
 

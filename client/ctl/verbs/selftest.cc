@@ -170,6 +170,24 @@ absl::Status RunSelfTest(const Arguments& arguments) {
   return problems.empty() ? absl::OkStatus() : absl::UnknownError(report.at("error").get<std::string>());
 }
 
+constexpr Paragraph kSelfTestDetails[] = {
+    {"It runs the daemon's self-test on every engine, whatever is remembered, and times those that pass as "
+     "bench does. The CPU is checked against the plain reference. D4R_GPU=ADDRESS chooses among GPUs. Close "
+     "games first, or they disturb the times."},
+    {"The exit status is 1 if an engine does not pass or cannot be timed; the report is written all the "
+     "same. The new verdicts replace the remembered ones, and a running daemon takes them at its next "
+     "start."},
+    {"JSON, and the report:"},
+    {"format", "1"},
+    {"version, system, backend, backend_reason, device, target, pci_address, driver_version",
+     "what was checked. If a GPU did not open, backend_reason says why"},
+    {"engines",
+     "for each: engine; result (passed, failed or unknown) and its reason; agreement and tolerance, each "
+     "with frame_db and block_db; launches, each with frame, stage, kernel, error and limit (both with "
+     "channel and place) and its fault, if any; the check's seconds; timing, which is bench's object, or has "
+     "an error, or is null"},
+    {"passed", "whether all is well"}};
+
 }  // namespace
 
 Verb SelfTestVerb() {
@@ -177,11 +195,12 @@ Verb SelfTestVerb() {
           nullptr,
           "Checks each engine on the GPU against the CPU, times it, and writes a report.",
           {{"report", "FILE", "where to write it (default: d4r-selftest.json)", 'o'},
-           {"backend", "auto|hip|cuda|cpu", "the back end to check (default: the best that opens)"},
+           {"backend", kBackends, "the back end to check (default: the best that opens)"},
            {"render", "WxH", "timed frames, which are doubled (default: 1920x1080; on the CPU, 128x72)"},
-           {"frames", "N", "how many to time (default: 100; on the CPU, 3)"},
+           {"frames", "N", "for each of the warm-up, timed and stage passes (default: 100; on the CPU, 3)"},
            {"launches", nullptr, "also print the error of each launch, beside its limit"}},
-          RunSelfTest};
+          RunSelfTest,
+          kSelfTestDetails};
 }
 
 }  // namespace d4r::ctl

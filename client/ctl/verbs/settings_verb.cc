@@ -65,16 +65,23 @@ absl::Status ShowSettings(const Arguments& arguments) {
   return absl::OkStatus();
 }
 
+constexpr Paragraph kSettingsDetails[] = {
+    {"The file is $D4R_CONFIG, else d4r/d4r.ini in $XDG_CONFIG_HOME, else in ~/.config. With D4R_NO_CONFIG=1 "
+     "none is read."},
+    {"The JSON has file, exists, keys, effects (when each key takes effect; never for one that no longer "
+     "acts), variables, warnings and notes."}};
+
 }  // namespace
 
 Verb SettingsVerb() {
   return {.name = "settings",
-          .operand = nullptr,
-          .summary = "Checks d4r.ini, and shows what it sets",
+          .operands = nullptr,
+          .summary = "Checks d4r.ini, and shows what it sets and when each key takes effect.",
           .options = {{"game", "NAME", "with this program's own sections"},
                       {"app-id", "NUMBER", "and with those of this AppID of Steam's"},
                       {"file", "FILE", "read this one instead"}},
-          .run = ShowSettings};
+          .run = ShowSettings,
+          .details = kSettingsDetails};
 }
 
 }  // namespace d4r::ctl

@@ -232,15 +232,32 @@ absl::Status RunTop(const Arguments& arguments) {
   return absl::OkStatus();
 }
 
+constexpr Paragraph kTopDetails[] = {
+    {"On a terminal it fills the screen until q or Ctrl-C, and waits for a daemon that is absent or "
+     "restarts. Elsewhere, or with --json or --count, it prints what happened over the next interval, and "
+     "fails if there is no daemon. A mean of no frames, and a rate across a restart of the daemon, is null, "
+     "shown as -."},
+    {"JSON:"},
+    {"format, seconds", "1; the interval, by the daemon's clock"},
+    {"backend, device, memory_in_use_bytes", "as in status"},
+    {"engines",
+     "for each: name, views, and over the interval fps, the means device_ms, round_trip_ms and pause_ms "
+     "(from the cut to the resume: what a frame costs a game under the layer), and busy_percent, its device "
+     "time over the wall time. Two frames may run at once, so that can pass 100"},
+    {"clients",
+     "for each: id, name, pid and views. A view has id, engine, output, fps, last_device_ms, device_bytes, "
+     "and since it was made frames, failed_frames and fallback_frames"}};
+
 }  // namespace
 
 Verb TopVerb() {
   return {"top",
           nullptr,
           "Shows frame rates and times by engine and game: live on a terminal, once elsewhere.",
-          {{"interval", "SECONDS", "between two readings (default: 1)", 'd'},
+          {{"interval", "SECONDS", "between two readings, from 0.1 to 3600 (default: 1)", 'd'},
            {"count", "N", "print this many reports, one after another, and end", 'n'}},
-          RunTop};
+          RunTop,
+          kTopDetails};
 }
 
 }  // namespace d4r::ctl

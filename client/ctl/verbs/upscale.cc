@@ -153,7 +153,7 @@ absl::Status OnlyScore(Job& job, const Arguments& arguments) {
 }
 
 absl::Status RunUpscale(const Arguments& arguments) {
-  D4R_TRY_ASSIGN(const clip::Clip clip, clip::LoadClip(arguments.operand));
+  D4R_TRY_ASSIGN(const clip::Clip clip, clip::LoadClip(arguments.operands[0]));
   D4R_TRY_ASSIGN(Job job, PlanJob(clip, arguments));
   if (!arguments.Has("output")) return OnlyScore(job, arguments);
   DeferInterrupts();
@@ -165,6 +165,34 @@ absl::Status RunUpscale(const Arguments& arguments) {
   PrintReport(*report, arguments.Has("json"));
   return absl::OkStatus();
 }
+
+constexpr Paragraph kUpscaleDetails[] = {
+    {"It sends the clip through libd4r to the daemon, and prints scores for each frame that has a reference "
+     "and their mean, beside bilinear's. It warns of mistakes in jitter and motion. Engine RR reads the "
+     "clip's noisy layer and guides in place of R, G and B, and the peers get that layer too."},
+    {"First it checks that every file of the clip is there, is not cut short, and has the right size and "
+     "channels. It refuses a folder that holds an input, and replaces no picture but its own earlier "
+     "results. If the engine fails on a frame, the run stops there: a plainly scaled frame is never "
+     "written."},
+    {"It writes:"},
+    {"0000.exr, ...",
+     "R, G and B in the input's scale: halves if all of the clip's colour and motion are, else floats"},
+    {"0000.png, ...", "with --png, the same in 8 bits, after the scores' tone curve"},
+    {"compare.png",
+     "the last frame that has a reference, or else the last: input, peers, ours and the reference, each "
+     "whole and in two enlarged crops"},
+    {"--score takes the folder's EXR files or, if it has none, its PNG files, which count as being on the "
+     "tone curve. The last number in a name is the frame's, from 0; if every frame has a picture, the "
+     "numbers may start anywhere. Without --output no engine runs, and nothing is written."},
+    {"The JSON has the fields from engine to device_ms that d4rctl bench --help lists, and:"},
+    {"scores",
+     "for each scored frame: frame, and ours, bilinear, taau and other, each with psnr, ssim and flicker (or "
+     "null)"},
+    {"mean", "each method's means of those, or null"},
+    {"better_with",
+     "null, or the factors for jitter and motion that mend the clip, and gain_db if it was measured"},
+    {"directory, picture", "what was written"},
+    {"warnings", "what was ignored or assumed"}};
 
 }  // namespace
 
@@ -181,7 +209,8 @@ Verb UpscaleVerb() {
            {"score", "DIR", "also score another upscaler's EXR or PNG frames; without --output, only those"},
            kBackendOption,
            kMemoryOption},
-          RunUpscale};
+          RunUpscale,
+          kUpscaleDetails};
 }
 
 }  // namespace d4r::ctl

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/ctl/cli/command_line.h"
+#include "proto/command_line/shared_options.h"
 
 namespace d4r::ctl {
 

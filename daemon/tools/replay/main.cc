@@ -1,19 +1,15 @@
 // d4r-replay: the work of `d4rctl replay` and `d4rctl relations`. It has a process and a device of its own,
-// so a kernel that faults takes no game down. d4rctl checks the options, and passes each as one word,
-// NAME=VALUE.
+// so a kernel that faults takes no game down. d4rctl checks the options.
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
-#include <map>
-#include <new>
 
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_split.h"
 #include "daemon/loop/log.h"
 #include "daemon/tools/replay/clip_player.h"
 #include "daemon/tools/replay/examiner.h"
 #include "engines/tools/capture/phases.h"
 #include "kernels/backends/named_gpu.h"
+#include "proto/command_line/shared_options.h"
 #include "proto/files/files.h"
 #include "proto/files/input_files.h"
 
@@ -38,11 +34,8 @@ void AddFilesOfDump(const fs::path& dump, InputFiles& inputs) {
 
 class Command {
  public:
-  explicit Command(std::span<char*> words) {
-    for (const char* word : words) options_.insert(absl::StrSplit(word, absl::MaxSplits('=', 1)));
-  }
-
-  absl::Status Run() {
+  absl::Status Run(const Arguments& arguments) {
+    arguments_ = arguments;
     if (Has("npz")) return Relate();
     if (!Has("dumps") && !Has("clip"))
       return absl::InvalidArgumentError("this is a part of d4rctl; see d4rctl replay --help");
@@ -65,16 +58,15 @@ class Command {
   }
 
   // The report has it, if there is one.
-  void PrintError(const std::string& message) const {
-    std::fflush(stdout);
+  void PrintError(const std::string& message, bool json) const {
     std::fprintf(stderr, "d4rctl: %s\n", Printable(message, message.size()).c_str());
-    if (Has("json") && !reported_) PrintJsonError(message);
+    if (json && !reported_) PrintJsonError(message);
   }
 
  private:
-  bool Has(const std::string& name) const { return options_.contains(name); }
+  bool Has(const std::string& name) const { return arguments_.Has(name); }
   std::string Get(const std::string& name, const std::string& otherwise = "") const {
-    return Has(name) ? options_.at(name) : otherwise;
+    return arguments_.Get(name, otherwise);
   }
   uint32_t Number(const std::string& name, uint32_t otherwise) const {
     uint32_t number = 0;
@@ -187,7 +179,7 @@ class Command {
                             "has none of these kernels for the " + report.device.backend + " back end");
   }
 
-  std::map<std::string, std::string> options_;
+  Arguments arguments_;
   const fs::path data_dir_ = DefaultDataDir();
   capture::Filter filter_;
   std::unique_ptr<Device> device_;
@@ -196,19 +188,26 @@ class Command {
   bool reported_ = false;
 };
 
+Program Declaration(Command& command) {
+  Verb verb = {.name = "",
+               .summary = "Does the work of d4rctl replay and d4rctl relations, which start it.",
+               .options = ReplayDeclaration().options,
+               .run = std::bind_front(&Command::Run, &command)};
+  verb.options.insert(verb.options.end(),
+                      {{"dumps", "DIR", "replay these"},
+                       {"clip", nullptr, "play the clip that is spooled to the standard input"},
+                       {"block-x", "X", "of --block"},
+                       {"block-y", "Y", "of --block"},
+                       {"npz", "FILE", "find the relations in this phase dump"},
+                       {"wave", "N", "of this wave"},
+                       kJsonOption});
+  return {.name = "d4r-replay", .verbs = {verb}, .report = std::bind_front(&Command::PrintError, &command)};
+}
+
 }  // namespace
 }  // namespace d4r::replay
 
 int main(int argc, char** argv) {
-  d4r::replay::Command command(std::span(argv, argc).subspan(1));
-  absl::Status status;
-  try {
-    status = command.Run();
-  } catch (const std::bad_alloc&) {
-    status = absl::ResourceExhaustedError("out of memory");
-  }
-  if (status.ok() && std::fflush(stdout) != 0)
-    status = absl::DataLossError("cannot write to the standard output");
-  if (!status.ok()) command.PrintError(std::string(status.message()));
-  return status.ok() ? EXIT_SUCCESS : EXIT_FAILURE;
+  d4r::replay::Command command;
+  return d4r::RunCommandLine(d4r::replay::Declaration(command), argc, argv);
 }

@@ -1,14 +1,10 @@
-// d4r-launches RENDER OUTPUT [options]: prints, as JSON, the GPU launches of a frame with history, for every
-// engine; with `options`, of two that have alpha and all that adds a launch. It needs no GPU.
-// kernels/tools/radeon_report reads it.
+// d4r-launches: lists every engine's launches for kernels/tools/radeon_report.
 #include <algorithm>
 #include <iostream>
 #include <string>
 #include <vector>
 
 #include "absl/strings/escaping.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_split.h"
 #include "engines/engine.h"
 #include "engines/plan/stage_names.h"
 #include "kernels/backends/host/host_device.h"
@@ -17,6 +13,7 @@
 #include "kernels/gpu/plane_bytes.h"
 #include "nlohmann/json.hpp"
 #include "proto/base/status.h"
+#include "proto/command_line/command_line.h"
 
 namespace d4r {
 namespace {
@@ -95,29 +92,31 @@ absl::Status ListFrame(std::string_view name, const ViewDesc& desc, nlohmann::js
   return absl::OkStatus();
 }
 
-bool ParseSize(const std::string& text, Extent& size) {
-  const std::vector<std::string> sides = absl::StrSplit(text, 'x');
-  return sides.size() == 2 && absl::SimpleAtoi(sides[0], &size.width) &&
-         absl::SimpleAtoi(sides[1], &size.height);
-}
-
-absl::Status Main(const std::vector<std::string>& words) {
-  ViewDesc desc = {.alpha = words.size() == 3 && words[2] == "options"};
-  if (words.size() != (desc.alpha ? 3 : 2) || !ParseSize(words[0], desc.max_render) ||
-      !ParseSize(words[1], desc.output)) {
-    return absl::InvalidArgumentError("give the render and the output size, as in 1920x1080 3840x2160");
-  }
+absl::Status Run(const Arguments& arguments) {
+  D4R_TRY_ASSIGN(const clip::Size render, ParseSize("RENDER", arguments.operands[0]));
+  D4R_TRY_ASSIGN(const clip::Size output, ParseSize("OUTPUT", arguments.operands[1]));
+  ViewDesc desc = {.alpha = arguments.Has("optional-ops")};
+  desc.max_render = {render.width, render.height};
+  desc.output = {output.width, output.height};
   nlohmann::json listing;
   for (const EngineInfo& engine : ListEngines()) D4R_TRY(ListFrame(engine.name, desc, listing));
   std::cout << listing.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
   return absl::OkStatus();
 }
 
+Verb Declaration() {
+  return {
+      "",
+      "RENDER OUTPUT",
+      "Prints, as JSON, every engine's GPU launches for a frame with history, at two sizes as WxH. It needs "
+      "no GPU.",
+      {{"optional-ops", nullptr, "instead, those of two frames that have alpha and all that adds a launch"}},
+      Run};
+}
+
 }  // namespace
 }  // namespace d4r
 
 int main(int argc, char** argv) {
-  const absl::Status status = d4r::Main({argv + 1, argv + argc});
-  if (!status.ok()) std::cerr << "d4r-launches: " << status.message() << '\n';
-  return status.ok() ? 0 : 1;
+  return d4r::RunCommandLine({.name = "d4r-launches", .verbs = {d4r::Declaration()}}, argc, argv);
 }

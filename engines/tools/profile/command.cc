@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <map>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -10,6 +9,7 @@
 #include "engines/tools/profile/report.h"
 #include "kernels/backends/named_gpu.h"
 #include "proto/base/status.h"
+#include "proto/command_line/shared_options.h"
 
 namespace d4r::profile {
 namespace {
@@ -21,70 +21,55 @@ void Print(const std::string& text) {
 
 class Command {
  public:
-  explicit Command(const Words& words) : json_(std::ranges::count(words, "--json") > 0) {
-    status_ = ReadOptions(words);
+  explicit Command(KeepWinners keep) : keep_(std::move(keep)) {}
+
+  absl::Status Run(const Arguments& arguments) {
+    arguments_ = arguments;
+    D4R_TRY(ReadOptions());
+    absl::Status status = Profile();
+    if (keep_ && !winners_.empty()) keep_(device_->info(), winners_);
+    if (status.ok() && Has("json")) PrintJson("");
+    return status;
   }
 
-  int Run(const KeepWinners& keep) {
-    if (Has("--help") || Has("-h")) {
-      Print(DescribeGrammar() + "\nd4rctl profile --help lists the options.\n");
-      return 0;
-    }
-    try {
-      if (status_.ok()) status_ = Profile();
-    } catch (const std::bad_alloc&) {
-      status_ = absl::ResourceExhaustedError("out of memory");
-    }
-    if (keep && !winners_.empty()) keep(device_->info(), winners_);
-    const std::string error(status_.message());
-    if (json_) Print(ToJson(device_ ? &device_->info() : nullptr, outcomes_, error));
-    if (!status_.ok()) std::fprintf(stderr, "d4rctl: %s\n", error.c_str());
-    return status_.ok() && std::ferror(stdout) == 0 ? 0 : 1;
+  void PrintError(const std::string& message, bool json) const {
+    if (json) PrintJson(message);
+    std::fprintf(stderr, "d4rctl: %s\n", message.c_str());
   }
 
  private:
-  bool Has(const std::string& option) const { return options_.contains(option); }
+  bool Has(const std::string& option) const { return arguments_.Has(option); }
 
-  // Not getopt, for which a negative stride would be an option. What is not the command's is the job's.
-  absl::Status ReadOptions(const Words& words) {
-    const auto among = [](const std::string& name, std::initializer_list<const char*> names) {
-      return std::ranges::find(names, name) != names.end();
-    };
-    for (auto word = words.begin(); word != words.end(); ++word) {
-      const std::string name = word->substr(0, word->find('='));
-      if (among(*word, {"--help", "-h", "--json", "--list-instances", "--whole"})) {
-        options_[name];
-      } else if (among(name, {"--backend", "--gpu", "--instance", "--sweep", "--tune", "--type"})) {
-        const std::string value = name != *word             ? word->substr(name.size() + 1)
-                                  : word + 1 != words.end() ? *++word
-                                                            : "";
-        if (value.empty()) return absl::InvalidArgumentError(name + " needs a value");
-        options_[name] = value;
-      } else {
-        job_words_.push_back(*word);
-      }
-    }
-    if (Has("--type")) job_words_.push_back("--type=" + options_["--type"]);
-    search_ = {.list_only = Has("--list-instances"),
-               .quick = Has("--sweep") || Has("--tune"),
-               .verify_whole = Has("--whole"),
-               .verify_winner_whole = Has("--tune")};
+  void PrintJson(const std::string& error) const {
+    Print(ToJson(device_ ? &device_->info() : nullptr, outcomes_, error));
+  }
+
+  absl::Status ReadOptions() {
+    // A sweep's lines may hold these three too, so the grammar reads them.
+    job_words_ = arguments_.operands;
+    if (Has("bias")) job_words_.emplace_back("--bias");
+    if (Has("relu")) job_words_.emplace_back("--relu");
+    if (Has("type")) job_words_.push_back("--type=" + arguments_.Get("type"));
+    search_ = {.list_only = Has("list-instances"),
+               .quick = Has("sweep") || Has("tune"),
+               .verify_whole = Has("whole"),
+               .verify_winner_whole = Has("tune")};
     if (search_.list_only && search_.verify_whole)
       return absl::InvalidArgumentError("--list-instances verifies nothing, so it takes no --whole");
-    if (Has("--instance") &&
-        (!absl::SimpleAtoi(options_["--instance"], &search_.instance.emplace()) || search_.instance < 0)) {
+    if (Has("instance") && (!absl::SimpleAtoi(arguments_.Get("instance"), &search_.instance.emplace()) ||
+                            search_.instance < 0)) {
       return absl::InvalidArgumentError("--instance takes an id that --list-instances gives");
     }
     return absl::OkStatus();
   }
 
   absl::StatusOr<std::vector<Job>> ReadJobs() {
-    if (Has("--tune")) {
-      if (job_words_.empty() && !Has("--sweep")) return TuningJobs(options_["--tune"]);
+    if (Has("tune")) {
+      if (job_words_.empty() && !Has("sweep")) return TuningJobs(arguments_.Get("tune"));
       return absl::InvalidArgumentError("--tune has its own problems, so it takes no op and no --sweep");
     }
-    if (Has("--sweep")) {
-      const std::string& name = options_["--sweep"];
+    if (Has("sweep")) {
+      const std::string name = arguments_.Get("sweep");
       const std::filesystem::path shipped = DefaultDataDir() / "shapes" / (name + ".txt");
       std::error_code ignored;
       const bool own =
@@ -108,7 +93,7 @@ class Command {
   }
 
   void Report(Outcome outcome) {
-    if (!json_)
+    if (!Has("json"))
       Print((search_.list_only ? DescribeInstances
              : search_.quick   ? DescribeBriefly
                                : DescribeInFull)(outcome));
@@ -117,13 +102,13 @@ class Command {
 
   absl::Status Profile() {
     D4R_TRY_ASSIGN(const std::vector<Job> jobs, ReadJobs());
-    options_.try_emplace("--backend", "auto");
-    D4R_TRY_ASSIGN(OpenedDevice opened, OpenNamedGpu({.backend = options_["--backend"],
+    D4R_TRY_ASSIGN(OpenedDevice opened, OpenNamedGpu({.backend = arguments_.Get("backend", "auto"),
                                                       .kernel_dir = DefaultDataDir() / "kernels",
-                                                      .pci_address = options_["--gpu"]}));
+                                                      .pci_address = arguments_.Get("gpu")}));
     device_ = std::move(opened.device);
     const DeviceInfo& info = device_->info();
-    if (!json_) Print(absl::StrCat("Device: ", info.name, " (", info.backend, ", ", info.target, ")\n"));
+    if (!Has("json"))
+      Print(absl::StrCat("Device: ", info.name, " (", info.backend, ", ", info.target, ")\n"));
     if (jobs.empty()) ListAll();
     absl::Status status;
     for (const Job& job : jobs) {
@@ -143,11 +128,10 @@ class Command {
     return status;
   }
 
-  const bool json_;
-  std::map<std::string, std::string> options_;
+  const KeepWinners keep_;
+  Arguments arguments_;
   Words job_words_;
   SearchOptions search_;
-  absl::Status status_;
   std::unique_ptr<Device> device_;
   std::vector<Outcome> outcomes_;
   std::vector<ProductOp> winners_;
@@ -156,7 +140,15 @@ class Command {
 }  // namespace
 
 int RunCommand(int argc, char** argv, const KeepWinners& keep) {
-  return Command({argv + 1, argv + argc}).Run(keep);
+  Command command(keep);
+  Verb verb = ProfileDeclaration();
+  verb.name = "";
+  verb.run = std::bind_front(&Command::Run, &command);
+  return RunCommandLine({.name = "d4r-profile",
+                         .verbs = {verb},
+                         .common = {kJsonOption},
+                         .report = std::bind_front(&Command::PrintError, &command)},
+                        argc, argv);
 }
 
 }  // namespace d4r::profile

@@ -287,8 +287,10 @@ absl::StatusOr<Job> ParseLine(Words line, Words head) {
 }
 
 absl::Status UnknownOp(const Words& words) {
-  return Invalid(words.empty() ? "the op is missing" : "unknown op " + Quoted(words[0]), "\n\n",
-                 DescribeGrammar());
+  std::string ops;
+  for (const Form& form : kForms) absl::StrAppend(&ops, "  ", form.op, " ", form.head, " ", form.rest, "\n");
+  return Invalid(words.empty() ? "the op is missing" : "unknown op " + Quoted(words[0]),
+                 "\n\nThe ops and their arguments:\n", ops, "d4rctl profile --help says what they mean.");
 }
 
 }  // namespace
@@ -360,15 +362,6 @@ absl::StatusOr<std::vector<Job>> TuningJobs(const std::string& output) {
     jobs.back().label = absl::StrCat("E ", layer.stage);
   }
   return jobs;
-}
-
-std::string DescribeGrammar() {
-  std::string text = "The ops and their arguments:\n";
-  for (const Form& form : kForms) absl::StrAppend(&text, "  ", form.op, " ", form.head, " ", form.rest, "\n");
-  return text +
-         "CONV is ndim G N K C, then ndim values each of filter, input size, stride, dilation, left pad and "
-         "right pad.\n"
-         "SHAPE is N K C Y X Hi Wi Sy Sx Dy Dx LPy LPx RPy RPx.";
 }
 
 }  // namespace d4r::profile

@@ -21,7 +21,4 @@ absl::StatusOr<std::vector<Job>> ReadSweep(const std::filesystem::path& file, co
 // The engines' products at an output size, which is WxH.
 absl::StatusOr<std::vector<Job>> TuningJobs(const std::string& output);
 
-// Every op with its arguments, a line each.
-std::string DescribeGrammar();
-
 }  // namespace d4r::profile

@@ -1,55 +1,21 @@
-#include <iostream>
+// d4r-engine: the options of the verbs in engine_runs.h.
+#include <climits>
 #include <map>
 #include <string>
-#include <vector>
 
-#include "absl/flags/flag.h"
-#include "absl/flags/parse.h"
-#include "absl/flags/usage.h"
-#include "absl/flags/usage_config.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_split.h"
 #include "engines/tools/run/engine_runs.h"
 #include "kernels/backends/open_device.h"
 #include "proto/base/status.h"
-
-// NOLINTBEGIN: Abseil's macros
-ABSL_FLAG(std::string, backend, "auto", "auto, hip, cuda or cpu");
-ABSL_FLAG(std::string, target, "", "the code to run, such as sm_90 or AVX2; the best one by default");
-ABSL_FLAG(std::string, engine, std::string(d4r::ListEngines().front().name), "the engine's name");
-ABSL_FLAG(std::string, data, "", "the folder that holds kernels/ and weights/; the daemon's by default");
-ABSL_FLAG(std::string, render, "1920x1080", "the render size");
-ABSL_FLAG(std::string, output, "3840x2160", "the output size");
-ABSL_FLAG(int, frames, 40, "frames to time");
-ABSL_FLAG(bool, hold, true,
-          "enqueue a whole frame before it starts; profilers that wait for each launch need --nohold");
-ABSL_FLAG(std::vector<std::string>, with, {},
-          "what timed frames have: reactive, no-depth, srgb, pq, sharpness, resize, split, label, off");
-ABSL_FLAG(int, threads, 0, "threads of the CPU back end; 0 for every core");
-// NOLINTEND
+#include "proto/command_line/shared_options.h"
 
 namespace d4r {
 namespace {
 
-constexpr char kUsage[] =
-    "drives an engine without the daemon.\n"
-    "  d4r-engine bench         times a frame and its stages\n"
-    "  d4r-engine run IN OUT    upscales raw frames of 32-bit floats. OUT has an RGBA plane for each.\n"
-    "IN has for each: jitter x and y, then RGBA, motion and inverted depth planes. For RR, these follow:\n"
-    "diffuse and specular albedo (RGBA), normals with roughness (4 channels), specular motion.";
+constexpr int kMaxThreads = 1024;
 
-absl::StatusOr<Extent> ParseSize(const char* flag, const std::string& text) {
-  const std::vector<std::string> sides = absl::StrSplit(text, 'x');
-  Extent size;
-  if (sides.size() == 2 && absl::SimpleAtoi(sides[0], &size.width) &&
-      absl::SimpleAtoi(sides[1], &size.height)) {
-    return size;
-  }
-  return absl::InvalidArgumentError(absl::StrCat(flag, " must be WIDTHxHEIGHT"));
-}
-
-absl::StatusOr<Extras> ParseExtras(const std::vector<std::string>& words) {
+absl::StatusOr<Extras> ParseExtras(const std::string& list) {
   Extras extras;
   const std::map<std::string, bool*> known = {{"reactive", &extras.reactive},
                                               {"no-depth", &extras.no_depth},
@@ -60,46 +26,86 @@ absl::StatusOr<Extras> ParseExtras(const std::vector<std::string>& words) {
                                               {"split", &extras.split},
                                               {"label", &extras.label},
                                               {"off", &extras.off}};
+  const std::vector<std::string> words = absl::StrSplit(list, ',', absl::SkipEmpty());
   for (const std::string& word : words) {
-    if (!known.contains(word)) return absl::InvalidArgumentError("--with knows no " + word);
+    if (!known.contains(word)) return absl::InvalidArgumentError("--with knows no " + absl::CHexEscape(word));
     *known.at(word) = true;
   }
   return extras;
 }
 
-absl::Status Main(const std::vector<std::string>& words) {
-  const bool bench = words.size() == 1 && words[0] == "bench";
-  if (!bench && (words.size() != 3 || words[0] != "run")) return absl::InvalidArgumentError(kUsage);
-  if (absl::GetFlag(FLAGS_frames) < 1) return absl::InvalidArgumentError("--frames must be at least 1");
-  ViewDesc desc = {.depth_inverted = true};
-  D4R_TRY_ASSIGN(desc.max_render, ParseSize("--render", absl::GetFlag(FLAGS_render)));
-  D4R_TRY_ASSIGN(desc.output, ParseSize("--output", absl::GetFlag(FLAGS_output)));
-  D4R_TRY_ASSIGN(const Extras extras, ParseExtras(absl::GetFlag(FLAGS_with)));
-  std::filesystem::path data = absl::GetFlag(FLAGS_data);
-  if (data.empty()) data = DefaultDataDir();
+std::string EngineName(const Arguments& arguments) {
+  return arguments.Get("engine", std::string(ListEngines().front().name));
+}
 
-  D4R_TRY_ASSIGN(const OpenedDevice opened,
-                 OpenDevice({absl::GetFlag(FLAGS_backend), data / "kernels", absl::GetFlag(FLAGS_target),
-                             absl::GetFlag(FLAGS_threads)}));
-  D4R_TRY_ASSIGN(const auto engine,
-                 LoadEngine(absl::GetFlag(FLAGS_engine), *opened.device, data / "weights"));
-  if (bench)
-    return Bench(*opened.device, *engine, desc, absl::GetFlag(FLAGS_frames), absl::GetFlag(FLAGS_hold),
-                 extras);
-  D4R_TRY_ASSIGN(const EngineInfo* info, FindEngine(absl::GetFlag(FLAGS_engine)));
-  return RunRawFrames(*opened.device, *engine, desc, info->needs_guides, words[1], words[2]);
+// What both verbs drive.
+struct Rig {
+  ViewDesc desc = {.depth_inverted = true};
+  std::unique_ptr<Device> device;
+  std::unique_ptr<Engine> engine;
+};
+
+absl::StatusOr<Rig> OpenRig(const Arguments& arguments) {
+  Rig rig;
+  D4R_TRY_ASSIGN(const clip::Size render, arguments.GetSize("render", "1920x1080"));
+  D4R_TRY_ASSIGN(const clip::Size output, arguments.GetSize("output", "3840x2160"));
+  rig.desc.max_render = {render.width, render.height};
+  rig.desc.output = {output.width, output.height};
+  const std::filesystem::path data = arguments.Get("data", DefaultDataDir());
+  DeviceOptions options = {arguments.Get("backend", "auto"), data / "kernels", arguments.Get("target")};
+  if (arguments.Get("threads", "0") != "0") {
+    D4R_TRY_ASSIGN(options.cpu_threads, arguments.GetCount("threads", kMaxThreads));
+  }
+  D4R_TRY_ASSIGN(OpenedDevice opened, OpenDevice(options));
+  rig.device = std::move(opened.device);
+  D4R_TRY_ASSIGN(rig.engine, LoadEngine(EngineName(arguments), *rig.device, data / "weights"));
+  return rig;
+}
+
+absl::Status RunBench(const Arguments& arguments) {
+  D4R_TRY_ASSIGN(const int frames, arguments.GetCount("frames", INT_MAX, "40"));
+  D4R_TRY_ASSIGN(const Extras extras, ParseExtras(arguments.Get("with")));
+  D4R_TRY_ASSIGN(const Rig rig, OpenRig(arguments));
+  return Bench(*rig.device, *rig.engine, rig.desc, frames, !arguments.Has("nohold"), extras);
+}
+
+absl::Status RunFrames(const Arguments& arguments) {
+  D4R_TRY_ASSIGN(const EngineInfo* info, FindEngine(EngineName(arguments)));
+  D4R_TRY_ASSIGN(const Rig rig, OpenRig(arguments));
+  return RunRawFrames(*rig.device, *rig.engine, rig.desc, info->needs_guides, arguments.operands[0],
+                      arguments.operands[1]);
+}
+
+constexpr Paragraph kRunDetails[] = {
+    {"IN has for each frame: jitter x and y, then RGBA, motion and inverted depth planes. For RR, these "
+     "follow: diffuse and specular albedo (RGBA), normals with roughness (4 channels), specular motion. OUT "
+     "gets an RGBA plane for each."}};
+
+Program Declaration() {
+  return {
+      .name = "d4r-engine",
+      .summary = "Drives an engine without the daemon.",
+      .verbs =
+          {{"bench",
+            nullptr,
+            "Times a frame and its stages. Prints JSON.",
+            {{"frames", "N", "how many to time (default: 40)"},
+             {"nohold", nullptr,
+              "start a frame before all of it is enqueued, for profilers that wait for each launch"},
+             {"with", "WORD,...",
+              "what timed frames have: reactive, no-depth, srgb, pq, sharpness, resize, split, label, off"}},
+            RunBench},
+           {"run", "IN OUT", "Upscales raw frames of 32-bit floats.", {}, RunFrames, kRunDetails}},
+      .common = {{"engine", "NAME", "(default: the first that d4rctl engine list shows)"},
+                 {"render", "WxH", "(default: 1920x1080)"},
+                 {"output", "WxH", "(default: 3840x2160)"},
+                 kOwnBackendOption,
+                 {"target", "NAME", "the code to run, such as sm_90 or AVX2 (default: the best)"},
+                 {"threads", "N", "for the CPU back end (default: every core)"},
+                 {"data", "DIR", "holds kernels/ and weights/ (default: as for d4rd)"}}};
 }
 
 }  // namespace
 }  // namespace d4r
 
-int main(int argc, char** argv) {
-  absl::SetProgramUsageMessage(d4r::kUsage);
-  absl::SetFlagsUsageConfig({.contains_help_flags = [](absl::string_view file) {
-    return file.find("tools/main") != absl::string_view::npos;
-  }});
-  const std::vector<char*> words = absl::ParseCommandLine(argc, argv);
-  const absl::Status status = d4r::Main({words.begin() + 1, words.end()});
-  if (!status.ok()) std::cerr << "d4r-engine: " << status.message() << '\n';
-  return status.ok() ? 0 : 1;
-}
+int main(int argc, char** argv) { return d4r::RunCommandLine(d4r::Declaration(), argc, argv); }

@@ -12,7 +12,7 @@ from kernels.tools.radeon_report.trace import Counts, mean_of, trace
 FULL_SIZE = ("1920x1080", "3840x2160")
 # No wave lies wholly inside this frame.
 TINY_SIZE = ("6x6", "12x12")
-WITH_OPTIONS = (*TINY_SIZE, "options")
+WITH_OPTIONS = (*TINY_SIZE, "--optional-ops")
 # In these, one wave does some work for its whole block.
 UNEVEN_KERNELS = ("one_pass", "one_pass_general")
 

@@ -12,8 +12,8 @@ namespace d4r::layer_test {
 struct BenchOptions {
   Driver driver = Driver::kSystem;
   ViewOptions view = {.render = {1920, 1080}, .output = {3840, 2160}, .halves = true, .needs_daemon = true};
-  int repeats = 300;
-  int threads = 4;
+  int repeats = 0;
+  int threads = 0;
   double cpu_ms = 8;
   double gpu_ms = 6;
 };

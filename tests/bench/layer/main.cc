@@ -1,96 +1,76 @@
-#include <getopt.h>
-
+// d4r-layer-bench: the options of the benchmarks in bench.h.
+#include <climits>
 #include <cstdio>
-#include <cstdlib>
-#include <map>
-#include <sstream>
 #include <stdexcept>
 
+#include "absl/strings/numbers.h"
+#include "proto/base/status.h"
+#include "proto/command_line/command_line.h"
 #include "tests/bench/layer/bench.h"
 
 namespace d4r::layer_test {
 namespace {
 
-constexpr char kUsage[] = R"(Usage: d4r-layer-bench commands|frame|game [OPTION...]
-
-Measures the Vulkan layer that ../share holds, seen from this program. Prints lines of JSON.
-
-  commands  nanoseconds for a recorded command, with and without the layer
-  frame     what one upscale costs the queue
-  game      the frame time of a game with one thread, with and without the upscale
-
-`frame` and `game` need a running d4rd with no other client. They fail unless it upscales every frame.
-
-  --driver NAME   system (default), lavapipe, or null (for `commands`)
-  --repeats N     frames or command buffers to time (300)
-  --threads N     that record at once, in the second half of `commands` (4)
-  --render WxH    (1920x1080)
-  --output WxH    (3840x2160)
-  --engine NAME   (the daemon's)
-  --route NAME    vulkan (default), or the commands that D3D12 becomes under proton or wine
-  --cpu-ms MS     the game's own work in a frame (8)
-  --gpu-ms MS     (6)
-)";
-
-template <typename Value>
-Value Choose(const std::string& name, const std::map<std::string, Value>& choices) {
-  if (!choices.contains(name)) throw std::invalid_argument("unknown name: " + name);
-  return choices.at(name);
+absl::Status ReadSize(const Arguments& arguments, const char* option, VkExtent2D& extent) {
+  if (!arguments.Has(option)) return absl::OkStatus();
+  D4R_TRY_ASSIGN(const clip::Size size, arguments.GetSize(option));
+  extent = {static_cast<uint32_t>(size.width), static_cast<uint32_t>(size.height)};
+  return absl::OkStatus();
 }
 
-template <typename Number>
-Number Positive(const std::string& text) {
-  std::istringstream stream(text);
-  Number number = 0;
-  if (!(stream >> number) || !stream.eof() || number <= 0) {
-    throw std::invalid_argument("not a positive number: " + text);
-  }
-  return number;
+absl::Status ReadMs(const Arguments& arguments, const char* option, double& ms) {
+  if (!arguments.Has(option) || (absl::SimpleAtod(arguments.Get(option), &ms) && ms > 0 && ms <= 1000))
+    return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat("--", option, " must be above 0 and at most 1000"));
 }
 
-VkExtent2D Size(const std::string& text) {
-  const size_t cross = text.find('x');
-  if (cross == std::string::npos) throw std::invalid_argument("not a size: " + text);
-  return {static_cast<uint32_t>(Positive<int>(text.substr(0, cross))),
-          static_cast<uint32_t>(Positive<int>(text.substr(cross + 1)))};
-}
-
-void Set(BenchOptions& options, const std::string& name, const std::string& value) {
-  if (name == "driver") {
-    options.driver = Choose<Driver>(
-        value, {{"system", Driver::kSystem}, {"lavapipe", Driver::kLavapipe}, {"null", Driver::kNull}});
-  } else if (name == "route") {
-    options.view.route = Choose<Route>(
-        value, {{"vulkan", Route::kVulkan}, {"proton", Route::kProtonD3d12}, {"wine", Route::kWineD3d12}});
-  }
-  if (name == "repeats") options.repeats = Positive<int>(value);
-  if (name == "threads") options.threads = Positive<int>(value);
-  if (name == "render") options.view.render = Size(value);
-  if (name == "output") options.view.output = Size(value);
-  if (name == "engine") options.view.engine = value;
-  if (name == "cpu-ms") options.cpu_ms = Positive<double>(value);
-  if (name == "gpu-ms") options.gpu_ms = Positive<double>(value);
-}
-
-int Main(int argc, char** argv) {
-  std::vector<option> known;
-  for (const char* name :
-       {"driver", "route", "repeats", "threads", "render", "output", "engine", "cpu-ms", "gpu-ms"}) {
-    known.push_back({name, required_argument});
-  }
-  known.insert(known.end(), {{"help", no_argument, nullptr, 'h'}, {}});
+template <void (*bench)(const BenchOptions&)>
+absl::Status Run(const Arguments& arguments) try {
   BenchOptions options;
-  int index = 0;
-  int found = 0;
-  while ((found = getopt_long(argc, argv, "", known.data(), &index)) == 0)
-    Set(options, known[index].name, optarg);
-  if (found != -1 || optind != argc - 1) {
-    std::fputs(kUsage, found == 'h' ? stdout : stderr);
-    return found == 'h' ? EXIT_SUCCESS : EXIT_FAILURE;
-  }
-  Choose<void (*)(const BenchOptions&)>(
-      argv[optind], {{"commands", BenchCommands}, {"frame", BenchFrame}, {"game", BenchGame}})(options);
-  return EXIT_SUCCESS;
+  if (arguments.Get("driver") == "lavapipe") options.driver = Driver::kLavapipe;
+  if (arguments.Get("driver") == "null") options.driver = Driver::kNull;
+  if (arguments.Get("route") == "proton") options.view.route = Route::kProtonD3d12;
+  if (arguments.Get("route") == "wine") options.view.route = Route::kWineD3d12;
+  if (arguments.Has("engine")) options.view.engine = arguments.Get("engine");
+  D4R_TRY_ASSIGN(options.repeats, arguments.GetCount("repeats", INT_MAX, "300"));
+  D4R_TRY_ASSIGN(options.threads, arguments.GetCount("threads", INT_MAX, "4"));
+  D4R_TRY(ReadSize(arguments, "render", options.view.render));
+  D4R_TRY(ReadSize(arguments, "output", options.view.output));
+  D4R_TRY(ReadMs(arguments, "cpu-ms", options.cpu_ms));
+  D4R_TRY(ReadMs(arguments, "gpu-ms", options.gpu_ms));
+  bench(options);
+  return absl::OkStatus();
+} catch (const std::exception& error) {
+  return absl::InternalError(error.what());
+}
+
+constexpr Paragraph kDetails[] = {
+    {"frame and game need a running d4rd with no other client. They fail unless it upscales every frame."}};
+
+Program Declaration() {
+  return {.name = "d4r-layer-bench",
+          .summary =
+              "Measures the Vulkan layer that ../share holds, seen from this program. Prints lines of JSON.",
+          .verbs = {{"commands",
+                     nullptr,
+                     "Gives the nanoseconds for a recorded command, with and without the layer.",
+                     {{"threads", "N", "that record at once, in the second half (default: 4)"}},
+                     Run<BenchCommands>},
+                    {"frame", nullptr, "Gives what one upscale costs the queue.", {}, Run<BenchFrame>},
+                    {"game",
+                     nullptr,
+                     "Gives the frame time of a game with one thread, with and without the upscale.",
+                     {{"cpu-ms", "MS", "the game's own work in a frame (default: 8)"},
+                      {"gpu-ms", "MS", "the same on the GPU (default: 6)"}},
+                     Run<BenchGame>}},
+          .common = {{"driver", "system|lavapipe|null", "null is for commands (default: system)"},
+                     {"repeats", "N", "frames or command buffers to time (default: 300)"},
+                     {"render", "WxH", "(default: 1920x1080)"},
+                     {"output", "WxH", "(default: 3840x2160)"},
+                     {"engine", "NAME", "(default: the daemon's)"},
+                     {"route", "vulkan|proton|wine",
+                      "Vulkan's own commands, the default, or those that D3D12 becomes there"}},
+          .details = kDetails};
 }
 
 }  // namespace
@@ -98,10 +78,5 @@ int Main(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  try {
-    return d4r::layer_test::Main(argc, argv);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "d4r-layer-bench: %s\n", error.what());
-    return EXIT_FAILURE;
-  }
+  return d4r::RunCommandLine(d4r::layer_test::Declaration(), argc, argv);
 }

@@ -1,5 +1,4 @@
-// d4r-service-bench: what the daemon promises under faults and load. Each verb starts a private daemon, and
-// fails if a figure misses its limit.
+// d4r-service-bench: its verbs, and how their figures are printed.
 #include <cmath>
 #include <cstdlib>
 
@@ -58,6 +57,25 @@ std::vector<Option> SceneOptions(const Option& own, const char* output_help) {
           kMemoryOption};
 }
 
+absl::Status RunClient(const Arguments& arguments) {
+  std::exit(RunSoakClient(std::stoi(arguments.operands[0]), std::stoi(arguments.operands[1])));
+}
+
+constexpr Paragraph kDetails[] = {
+    {"Each verb starts a private daemon, prints each figure with its limit, and exits with 1 if one is "
+     "missed. The timed verbs need an idle machine. The limits:"},
+    {"soak", "no wrong or lost frame; nothing grows"},
+    {"kill",
+     "100 ms for a submit, and for a wait that gives no neural picture; 2 s from the restart to the submit "
+     "of a frame that gets one"},
+    {"scrape",
+     "the round trip's p99 rises by 5% at most, over turns of 0.5 s. The difference between two halves of "
+     "the quiet turns shows the noise"},
+    {"views", "time and device memory for each view are at most 1.1 times one view's"},
+    {"neighbours",
+     "beside a client with 16 small views, the median rises 1.1 times at most if that stalls, and 2 times if "
+     "it floods frames or calls"}};
+
 std::vector<Verb> Verbs() {
   const char* const timed_output = "twice the render (default: 3840x2160 on a GPU, else 128x72)";
   const Option seconds = {"seconds", "N", "for all the timed frames (default: 10)"};
@@ -83,22 +101,17 @@ std::vector<Verb> Verbs() {
                         "of each view, twice the render (default: 1920x1080 on a GPU, else 128x72)"),
            Run<MeasureViews>},
           {"neighbours", nullptr, "Times a game's frames beside clients that stall or flood.",
-           SceneOptions(seconds, timed_output), Run<MeasureNeighbours>}};
+           SceneOptions(seconds, timed_output), Run<MeasureNeighbours>},
+          {kSoakClientVerb, "FD SEAT", "Is one of the clients that soak starts.", {}, RunClient}};
 }
 
 int Main(int argc, char** argv) {
-  const std::string first = argc > 1 ? argv[1] : "";
-  if (first == kSoakClientVerb && argc == 4) return RunSoakClient(std::stoi(argv[2]), std::stoi(argv[3]));
   setenv("D4R_NO_CONFIG", "1", 1);  // the user's d4r.ini must not shape the daemons
-  std::vector<std::vector<std::string>> rows;
-  for (const Verb& verb : Verbs()) {
-    if (first == verb.name) return BenchMain(verb, argc - 1, argv + 1);
-    rows.push_back({verb.name, verb.summary});
-  }
-  Print("Usage: d4r-service-bench VERB [OPTION...]\n\n" + FormatTable(rows, "  "));
-  if (first == "--help" || first == "-h") return EXIT_SUCCESS;
-  Note(first.empty() ? "the verb is missing" : absl::StrCat("there is no verb \"", first, "\""));
-  return EXIT_FAILURE;
+  return BenchMain({.name = "d4r-service-bench",
+                    .summary = "Measures what the daemon promises under faults and load.",
+                    .verbs = Verbs(),
+                    .details = kDetails},
+                   argc, argv);
 }
 
 }  // namespace

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "client/ctl/cli/command_line.h"
 #include "client/ctl/daemon/daemon.h"
+#include "proto/command_line/command_line.h"
 
 namespace d4r::ctl {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "client/ctl/cli/command_line.h"
+#include "proto/command_line/command_line.h"
 #include "tests/bench/service/player.h"
 
 namespace d4r::ctl {

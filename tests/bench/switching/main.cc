@@ -10,25 +10,16 @@
 namespace d4r::ctl {
 namespace {
 
-absl::Status Run(const Arguments& given) {
-  Arguments arguments = given;
-  arguments.options.insert({{"first", "K"},
-                            {"second", "M"},
-                            {"switches", "100"},
-                            {"rate", "120"},
-                            {"render", "1920x1080"},
-                            {"output", "3840x2160"},
-                            {"scored-render", "96x54"},
-                            {"scored-output", "192x108"}});
-  SwitchPlan plan = {
-      {absl::AsciiStrToUpper(arguments.Get("first")), absl::AsciiStrToUpper(arguments.Get("second"))}};
+absl::Status Run(const Arguments& arguments) {
+  SwitchPlan plan = {{absl::AsciiStrToUpper(arguments.Get("first", "K")),
+                      absl::AsciiStrToUpper(arguments.Get("second", "M"))}};
   if (plan.engines[0] == plan.engines[1]) return clip::Invalid("--first and --second must differ");
-  D4R_TRY_ASSIGN(plan.switches, arguments.GetCount("switches", 10'000));
-  D4R_TRY_ASSIGN(const int rate, arguments.GetCount("rate", 10'000));
-  D4R_TRY_ASSIGN(const clip::Size render, arguments.GetSize("render"));
-  D4R_TRY_ASSIGN(const clip::Size output, arguments.GetSize("output"));
-  D4R_TRY_ASSIGN(const clip::Size scored_render, arguments.GetSize("scored-render"));
-  D4R_TRY_ASSIGN(const clip::Size scored_output, arguments.GetSize("scored-output"));
+  D4R_TRY_ASSIGN(plan.switches, arguments.GetCount("switches", 10'000, "100"));
+  D4R_TRY_ASSIGN(const int rate, arguments.GetCount("rate", 10'000, "120"));
+  D4R_TRY_ASSIGN(const clip::Size render, arguments.GetSize("render", "1920x1080"));
+  D4R_TRY_ASSIGN(const clip::Size output, arguments.GetSize("output", "3840x2160"));
+  D4R_TRY_ASSIGN(const clip::Size scored_render, arguments.GetSize("scored-render", "96x54"));
+  D4R_TRY_ASSIGN(const clip::Size scored_output, arguments.GetSize("scored-output", "192x108"));
 
   // Private, so that no game of the user's is switched.
   D4R_TRY_ASSIGN(Daemon daemon, Daemon::StartPrivate(arguments.Get("backend", "auto")));
@@ -44,6 +35,15 @@ absl::Status Run(const Arguments& given) {
   return absl::OkStatus();
 }
 
+constexpr Paragraph kDetails[] = {
+    {"The daemon is a private one. The JSON has:"},
+    {"timing.switching.lost_frames", "frames that were not neural"},
+    {"timing.round_trip, timing.device",
+     "worst_ratio, the worst frame over the slower engine's median, and frames_over_twice that median, "
+     "beside the count in the passes without switches"},
+    {"quality.worst_margin_db",
+     "the least by which a frame's PSNR is above the weaker engine's on the same frame"}};
+
 Verb Benchmark() {
   return {"",
           nullptr,
@@ -57,10 +57,13 @@ Verb Benchmark() {
            {"scored-render", "WxH", "of the scored frames (default: 96x54)"},
            {"scored-output", "WxH", "of their result (default: 192x108)"},
            kBackendOption},
-          Run};
+          Run,
+          kDetails};
 }
 
 }  // namespace
 }  // namespace d4r::ctl
 
-int main(int argc, char** argv) { return d4r::ctl::BenchMain(d4r::ctl::Benchmark(), argc, argv); }
+int main(int argc, char** argv) {
+  return d4r::ctl::BenchMain({.name = "d4r-switch-bench", .verbs = {d4r::ctl::Benchmark()}}, argc, argv);
+}

@@ -4,6 +4,6 @@ d4r_add_test(hip_test
 target_compile_options(hip_test PRIVATE -O0)
 
 add_executable(d4r-dump-launches dump_launches.cc)
-target_link_libraries(d4r-dump-launches PRIVATE d4r_test_devices d4r_capture absl::flags absl::flags_parse absl::strings)
+target_link_libraries(d4r-dump-launches PRIVATE d4r_test_devices d4r_capture d4r_command_line absl::strings)
 set_target_properties(d4r-dump-launches PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/test-bin")
 add_dependencies(hip_test d4r-dump-launches fake_hip)
