@@ -23,7 +23,7 @@ namespace d4r::ctl {
 inline constexpr Option kEngineOption = {"engine", "NAME", "the engine (default: the daemon's)"};
 inline constexpr Option kMemoryOption = {
     "memory", "auto|host|gpu",
-    "where the frames are kept; gpu needs the hip or cuda back end; auto, the default, takes it if it can"};
+    "where the frames are kept; gpu needs a GPU's back end; auto, the default, takes it if it can"};
 
 struct GameDesc {
   std::string memory;  // as kMemoryOption

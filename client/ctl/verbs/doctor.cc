@@ -262,6 +262,13 @@ constexpr Paragraph kDoctorDetails[] = {
      "no card. The remedy names this distribution's package"},
     {"nvidia_driver_missing, nvidia_driver_old, nvidia_driver_failed, nvidia_lists_no_gpu",
      "the same of NVIDIA's driver"},
+    {"vulkan_missing, vulkan_lists_no_gpu, vulkan_old",
+     "Vulkan's loader is absent, sees no card, or the driver is too old"},
+    {"vulkan_no_f16, vulkan_shared_memory, vulkan_lacks_feature",
+     "the GPU or its driver lacks what engine Q needs"},
+    {"vulkan_no_export, vulkan_no_matrix_code, vulkan_software",
+     "Vulkan is slow: frames take extra copies; this build has no code for matrix units; the driver is a "
+     "software one"},
     {"chip_unsupported, no_gpu_code", "d4r has no kernels for the chip; this build has none"},
     {"self_test_failed", "a card gives wrong pictures"},
     {"gpu_not_listed", "no card is at the address asked for"},

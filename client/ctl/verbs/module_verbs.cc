@@ -219,6 +219,7 @@ constexpr Paragraph kNewDetails[] = {
      "differ."},
     {"What to edit, and what make builds (make -j KERNELS=all builds every shape or stage):"},
     {"m", "block.h; the FP8 block of enc1 and dec1, one of six shapes"},
+    {"q", "block.h; one_pass, its whole frame"},
     {"rr", "block.h; its first FP8 block, one of eleven shapes"},
     {"k", "block.h; its first f16 block, one of ten shapes"},
     {"e",
