@@ -37,6 +37,8 @@ absl::Status Check(const EngineInfo& info, Device& device, const std::filesystem
   if (agreement.ok()) verdict.agreement = *agreement;
 
   absl::Status ran = CheckLaunches(device, *engine, selftest::kSmallProbe, verdict.launches);
+  if (ran.ok() && info.one_pass)
+    ran = CheckLaunches(device, *engine, selftest::kUsualRatioProbe, verdict.launches);
   if (ran.ok()) ran = CheckLaunches(device, *engine, selftest::kOptionsProbe, verdict.launches);
   if (ran.ok()) ran = CheckLargeFrame(device, *engine, large_lines, verdict);
 

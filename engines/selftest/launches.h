@@ -32,6 +32,8 @@ struct Probe {
 
 // At a ratio of 1.3, since the feature that tells the scale is zero at 2.
 inline constexpr Probe kSmallProbe = {Probe::Kind::kPlain, {59, 35}, {77, 45}};
+// A GPU has another kernel for a OnePassOp from a ratio of 1.5 on. This is 1.55.
+inline constexpr Probe kUsualRatioProbe = {Probe::Kind::kPlain, {53, 29}, {82, 45}};
 inline constexpr Probe kOptionsProbe = {Probe::Kind::kOptions, {59, 35}, {77, 45}};
 
 inline constexpr int kLargeLines = 2160;

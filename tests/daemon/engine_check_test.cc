@@ -2,8 +2,10 @@
 #include "daemon/selftest/engine_check.h"
 
 #include <algorithm>
+#include <set>
 
 #include "engines/plan/forwarding_stream.h"
+#include "engines/tools/capture/launch.h"
 #include "kernels/backends/open_device.h"
 #include "kernels/ops/network.h"
 #include "kernels/ops/op.h"
@@ -200,6 +202,20 @@ TEST_F(EngineCheckTest, ALostScaleFailsTheEngineAndIsNamed) {
   EXPECT_EQ(verdict.result, kFailed);
   EXPECT_THAT(verdict.reason,
               HasSubstr("its launch front (front) is wrong at 77x45: channel 26 of `tokens`"));
+}
+
+TEST_F(EngineCheckTest, EachKernelOfQMeetsTheSequenceAndAScaleThatIsNotZero) {
+  std::set<std::string> kernels;
+  device.faults.before = [&](const Op& op) { kernels.insert(capture::KernelOf(op)); };
+  Must(selftest::PlaySequence(device, *Load("Q"), *Must(FindEngine("Q"))));
+  EXPECT_THAT(kernels, testing::ElementsAre("exposure", "one_pass", "one_pass_general"));
+
+  device.faults = Dropping(DropInput, &OnePassWeights::first, 26);
+  kernels.clear();
+  for (const LaunchFigures& launch : Check("Q").launches) {
+    if (!launch.fault.empty()) kernels.insert(launch.kernel);
+  }
+  EXPECT_THAT(kernels, testing::ElementsAre("one_pass", "one_pass_general"));
 }
 
 // The engine's own are packed first.

@@ -46,6 +46,17 @@ def test_a_template_is_exact_once_built_and_refused_once_stale(user, engine, wor
         assert "unfinished.h" in make(user, *words).stderr
 
 
+def test_a_module_for_q_that_never_holds_a_pause_is_refused(user):
+    user.run("module", "new", "mine", "--engine=Q")
+    source = user.folder / "mine/kernel.cc"
+    run = "cpu::HWY_NAMESPACE::OnePassStrip("
+    source.write_text(
+        source.read_text().replace(f"{run}*op", f"OnePassOp own = *op; own.repeats = 0; {run}own")
+    )
+    build(user, "KERNELS=one_pass_general")
+    assert "of the paused scene" in user.error("module", "check", "mine")
+
+
 def test_the_cpus_sources_say_how_to_get_a_gpus(user):
     user.run("module", "new", "mine")
     assert "--engine M --target gfx1201" in make(user, "BACKEND=hip", "TARGET=gfx1201").stderr

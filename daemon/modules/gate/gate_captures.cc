@@ -15,13 +15,18 @@ struct NamedScene {
   bool large = false;
 };
 
-std::vector<NamedScene> OwnScenes(bool is_gpu) {
+std::vector<NamedScene> OwnScenes(const EngineInfo& engine, bool is_gpu) {
   // With a fixed exposure, since a measured one would undo the brightness.
   std::vector<NamedScene> scenes = {
       {"moving", {.alpha = true}},
       {"dark", {.render = {37, 22}, .output = {61, 37}, .variant = 1, .brightness = 0x1p-12F, .exposure = 1}},
       {"bright",
        {.render = {23, 29}, .output = {67, 83}, .variant = 2, .brightness = 0x1p12F, .exposure = 1}}};
+  // Other engines leave these to kernels that no module replaces. The last frame is held.
+  if (engine.one_pass) {
+    scenes.push_back(
+        {"paused", {.render = {47, 19}, .output = {47, 19}, .frames = 7, .alpha = true, .options = true}});
+  }
   // Some faults begin only far from the corner, and a GPU's blocks loop over the work only when there is more
   // than the chip holds at once. Timing needs it too.
   if (is_gpu) {
@@ -49,7 +54,8 @@ absl::Status ForEachCapture(const ModuleOrder& order, const ModuleFolder& read, 
     }
     return absl::OkStatus();
   }
-  for (const auto& [name, scene, large] : OwnScenes(device.info().is_gpu)) {
+  D4R_TRY_ASSIGN(const EngineInfo* engine, FindEngine(read.engine));
+  for (const auto& [name, scene, large] : OwnScenes(*engine, device.info().is_gpu)) {
     D4R_TRY_ASSIGN(auto launches, capture::CaptureScene(device, read.engine, weights_dir, scene, replaced));
     for (capture::Launch& launch : launches) {
       std::string source = absl::StrCat("frame ", launch.frame, " of the ", name, " scene");

@@ -141,7 +141,7 @@ absl::StatusOr<std::vector<Launch>> CaptureScene(Device& device, std::string_vie
   const Filter nothing = [](auto... /*names*/) { return false; };
   std::vector<Launch> launches;
   for (int index = 0; index < scene.frames; ++index) {
-    SceneFrame shot = world.Render(scene.render, index);
+    SceneFrame shot = world.Render(scene.render, scene.options ? std::min(index, 1) : index);
     for (Float4& pixel : shot.color) {
       for (float* channel : {&pixel.x, &pixel.y, &pixel.z}) *channel *= scene.brightness;
     }
@@ -156,12 +156,15 @@ absl::StatusOr<std::vector<Launch>> CaptureScene(Device& device, std::string_vie
         {frame.guides.diffuse_albedo, {shot.diffuse_albedo, scene.render, kRgba16F}},
         {frame.guides.specular_albedo, {shot.specular_albedo, scene.render, kRgba16F}},
         {frame.guides.normals, {shot.normals, scene.render, kRgba16F}},
+        {frame.reactive, {shot.color, scene.render, kR8Unorm}},
         {frame.output, {scene.output, kRgba16F}}};
     std::vector<std::unique_ptr<Buffer>> buffers;
     for (const auto& [image, pixels] : images) {
       D4R_TRY_ASSIGN(buffers.emplace_back(), Upload(device, *stream, pixels.bytes));
       image = pixels.At(buffers.back()->address());
     }
+    if (scene.options) frame.encoding = Encoding::kSrgb;
+    if (!scene.options || index > 1) frame.reactive = {};
     D4R_TRY_ASSIGN(std::vector<Launch> own,
                    CaptureFrame(device, *stream, *view, frame, {std::string(info->name), index}, weights,
                                 index < scene.first_captured ? nothing : filter));

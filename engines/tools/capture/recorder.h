@@ -73,6 +73,9 @@ struct Scene {
   // As Frame::exposure. With 0 it is measured, which undoes most of `brightness`.
   float exposure = 0;
   bool alpha = false;
+  // The colour is taken as sRGB, the first two frames have a reactive mask, and the game pauses on the
+  // second.
+  bool options = false;
 };
 
 // Loads the engine on `device`, and plays the scene on a new view.
