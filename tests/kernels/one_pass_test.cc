@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "kernels/gpu/launch.h"
+#include "engines/tools/scene/random_network.h"
 #include "kernels/ops/optional_rules.h"
 #include "tests/kernels/conformance.h"
 
@@ -105,11 +106,7 @@ class OnePassConformance : public ConformanceTest {
   Network MakeNetwork(bool slim) {
     Network network = RandomNetwork({OnePassWeights()});
     auto& weights = std::get<OnePassWeights>(network.kind);
-    for (Linear* layer : {&weights.down[0], &weights.mix, &weights.hidden}) {
-      for (size_t i = 0; slim && i < layer->weight.size(); ++i) {
-        if (i % kOnePassWidth >= kSlimWidth) layer->weight[i] = 0;
-      }
-    }
+    if (slim) MakeSlim(weights);
     EXPECT_EQ(weights.IsSlim(), slim);
     return network;
   }
