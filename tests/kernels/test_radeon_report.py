@@ -181,6 +181,12 @@ def test_a_loop_over_data_is_refused(compile_probe, target):
         run_as_finest_block(code)
 
 
+def test_a_choice_that_branches_backward_is_no_loop(compile_probe):
+    lines = "s_branch 1f; 0: s_branch 2f; 1: s_cmp_eq_u32 %0, 0; s_cbranch_scc1 0b; 2:".replace(";", "\\n")
+    choice = f'asm volatile("{lines}" :: "s"(isa::Uniform(*At<int>(op.data))) : "scc");'
+    assert run_as_finest_block(compile_probe("gfx1201", choice)).counts.guesses == 1
+
+
 HOLD_FLOATS = """
   float held[COUNT];
   D4R_UNROLL for (int i = 0; i < COUNT; ++i) held[i] = *(volatile float*)&data[i * 128];

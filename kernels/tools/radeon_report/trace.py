@@ -7,6 +7,7 @@ is one that depends on an opcode missing from operations.py: add it there.
 """
 
 import re
+from collections import Counter
 from dataclasses import dataclass, fields
 
 from kernels.tools.radeon_report.chips import LDS_LATENCY_CYCLES, MEMORY_LATENCY_CYCLES, WAVE_LANES
@@ -64,6 +65,7 @@ class Tracer:
             self._wave, [f"s{index}" for index in range(code.block_sgpr)] + [*scalars]
         )
         self._counts = Counts()
+        self._visits: Counter[int] = Counter()  # by address
         # When each load in flight ends.
         self._loads: dict[str, list[int]] = {"vm": [], "lgkm": []}
 
@@ -74,6 +76,7 @@ class Tracer:
         for _ in range(MOST_INSTRUCTIONS):
             instruction = instructions[index]
             index += 1
+            self._visits[instruction.address] += 1
             if instruction.text == "s_endpgm":
                 self._counts.guesses += self._wave.guesses
                 return self._counts
@@ -85,19 +88,23 @@ class Tracer:
         raise ReportError(f"a wave does not end within {MOST_INSTRUCTIONS} instructions")
 
     def _branch(self, instruction: Instruction) -> int | None:
-        distance = 4 * signed_field(int(instruction.text.split()[1]), 0, 16)
+        target = instruction.address + 4 + 4 * signed_field(int(instruction.text.split()[1]), 0, 16)
         if condition := re.fullmatch(r"s_cbranch_(scc|vcc|exec)(\w+)", instruction.opcode):
             register = "scc" if condition[1] == "scc" else f"{condition[1]}_lo"
             self._note(instruction, self._unwritten.branch(register))
             value = self._wave.scalar(register)
-            if value is None and distance < 0:
+            # A compiler may also lay one side of a choice out earlier. Only a loop has come from there.
+            is_loop = (
+                target <= instruction.address and self._visits[target] >= self._visits[instruction.address]
+            )
+            if value is None and is_loop:
                 raise ReportError(
                     f"the trips of the loop that ends at {instruction.address:#x} are not known"
                 )
             self._counts.guesses += value is None
             if value is None or (value == 0) != (condition[2] in ("0", "z")):
                 return None
-        return instruction.address + 4 + distance
+        return target
 
     def _note(self, instruction: Instruction, uses_unwritten: bool) -> None:
         if uses_unwritten and self._counts.unwritten_use is None:
