@@ -90,9 +90,9 @@ INSTANTIATE_TEST_SUITE_P(All, EngineAllocationTest, ::testing::ValuesIn(EngineNa
 
 TEST_P(EngineAllocationTest, LoadingTheEngine) {
   const auto device = MakeFaultyDevice(MakeCpuDevice(1), faults);
-  EXPECT_GT(FailEachAllocation(
-                [&] { return LoadEngine(GetParam(), *device, DefaultDataDir() / "weights").status(); }),
-            1);
+  const int allocations = FailEachAllocation(
+      [&] { return LoadEngine(GetParam(), *device, DefaultDataDir() / "weights").status(); });
+  EXPECT_GE(allocations, GetParam() == "Q" ? 1 : 2);  // Q's weights are one op's
 }
 
 TEST_P(EngineAllocationTest, MakingAView) {
