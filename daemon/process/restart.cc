@@ -7,14 +7,15 @@
 #include <atomic>
 #include <chrono>
 #include <csignal>
-#include <fstream>
 #include <string_view>
 #include <vector>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "daemon/loop/log.h"
 #include "daemon/modules/stack/module_record.h"
 #include "daemon/process/service_manager.h"
+#include "proto/files/files.h"
 
 namespace d4r {
 namespace {
@@ -30,6 +31,7 @@ constexpr Crash kCrashes[] = {
     {SIGFPE, "an arithmetic fault"},   {SIGTRAP, "a trap"},     {SIGABRT, "an abort"}};
 
 // A game that loses the device with every frame must not have the GPU reset for ever.
+constexpr size_t kMaxCommandBytes = 1 << 20;
 constexpr int kMaxQuickLosses = 3;
 constexpr std::chrono::minutes kQuick(1);
 constexpr std::string_view kQuickLosses = "D4RD_QUICK_LOSSES=";  // handed to the next program
@@ -79,8 +81,8 @@ void Execute(char** environment) {
 
 void PrepareRestart() {
   auto* made = new Successor;
-  std::ifstream command("/proc/self/cmdline");
-  for (std::string word; std::getline(command, word, '\0');) made->words.push_back(word);
+  made->words = absl::StrSplit(ReadFileStart("/proc/self/cmdline", kMaxCommandBytes).value_or(""), '\0');
+  made->words.pop_back();  // what follows the last word's zero
   for (std::string& word : made->words) made->argv.push_back(word.data());
   made->argv.push_back(nullptr);
   prctl(PR_GET_PDEATHSIG, &made->parent_death_signal);

@@ -6,14 +6,16 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
-#include <fstream>
 #include <mutex>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/functional/function_ref.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "daemon/loop/headroom.h"
 #include "proto/base/status.h"
+#include "proto/files/files.h"
 
 namespace d4r {
 namespace {
@@ -27,13 +29,15 @@ constexpr uint64_t kSmallestGpuBudget = uint64_t{1} << 30;
 // The least along the path of cgroup v2.
 uint64_t GroupMemoryLimit() {
   uint64_t least = UINT64_MAX;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
+  const std::vector<std::string> groups =
+      absl::StrSplit(ReadFileStart("/proc/self/cgroup", 64 << 10).value_or(""), '\n');
+  for (const std::string& line : groups) {
     if (!line.starts_with("0::")) continue;
     fs::path folder = "/sys/fs/cgroup";
     for (const fs::path& part : fs::path(line.substr(3))) {
       folder /= part.relative_path();
-      if (uint64_t limit = 0; std::ifstream(folder / "memory.max") >> limit) least = std::min(least, limit);
+      const std::string most = ReadFileStart(folder / "memory.max", 32).value_or("");
+      if (uint64_t limit = 0; absl::SimpleAtoi(most, &limit)) least = std::min(least, limit);
     }
   }
   return least;

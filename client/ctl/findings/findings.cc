@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <fstream>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "client/ctl/findings/hip_package.h"
 #include "proto/d4r.pb.h"
+#include "proto/files/files.h"
 
 namespace d4r::ctl {
 namespace {
@@ -84,9 +84,8 @@ std::string RemedyFor(const v1::Obstacle& obstacle) {
 }
 
 std::string FirstWord(const std::filesystem::path& file) {
-  std::string word;
-  std::ifstream(file) >> word;
-  return word;
+  const std::string start = ReadFileStart(file, 64).value_or("");
+  return start.substr(0, start.find_first_of(" \n"));
 }
 
 bool HasCardOf(absl::string_view vendors) {

@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 
 enum class Access { kHidden, kRead, kWrite };
 
-// Flatpak's own verdict, with every override. Nothing without Flatpak or its Steam.
+// Flatpak's own answer, with every override. Nothing without Flatpak or its Steam.
 std::optional<Access> AccessTo(const fs::path& path) {
   const std::string question = "--file-access=" + path.string();
   const std::string answer = OutputOf({"flatpak", "info", question.c_str(), kFlatpakSteam});
