@@ -17,7 +17,7 @@ MAY_INCLUDE: dict[str, tuple[str, ...]] = {
     "proto/base": (),
     "proto/files": ("proto/base",),
     "proto/gpu": ("proto/base",),
-    "proto/command_line": BOTTOM,
+    "proto/command_line": ("proto/clip/errors.h", "proto/clip/picture.h", *BOTTOM),
     "proto": (),
     "kernels": BOTTOM,
     "engines": ("kernels", *BOTTOM),

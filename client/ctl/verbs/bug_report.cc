@@ -6,7 +6,6 @@
 #include <cerrno>
 #include <cstring>
 #include <ctime>
-#include <fstream>
 
 #include "absl/strings/match.h"
 #include "client/ctl/cli/console.h"
@@ -20,6 +19,7 @@
 #include "nlohmann/json.hpp"
 #include "proto/clip/errors.h"
 #include "proto/clip/file.h"
+#include "proto/files/files.h"
 #include "proto/settings/settings.h"
 #include "proto/text.h"
 
@@ -84,8 +84,8 @@ std::string Versions() {
   uname(&system);
   std::string text = absl::StrCat("d4rctl ", d4r_version(), "\n", system.sysname, " ", system.release, " ",
                                   system.machine, "\n");
-  std::ifstream release("/etc/os-release");
-  for (std::string line; std::getline(release, line);) {
+  const std::string release = ReadFile("/etc/os-release", kMaxMemberBytes).value_or("");
+  for (const absl::string_view line : absl::StrSplit(release, '\n')) {
     if (absl::StartsWith(line, "PRETTY_NAME=")) absl::StrAppend(&text, line, "\n");
   }
   return text;

@@ -218,14 +218,14 @@ const char* NameOf(Level level) {
 absl::Status RunDoctor(const Arguments& arguments) {
   D4R_TRY_ASSIGN(const Findings findings, Examine());
   const auto faults = std::ranges::count(findings, Level::kFault, &Finding::level);
-  const std::string verdict = absl::StrCat("found ", faults, faults == 1 ? " fault" : " faults");
+  const std::string conclusion = absl::StrCat("found ", faults, faults == 1 ? " fault" : " faults");
   if (arguments.Has("json")) {
     Json report = {{"format", 1}, {"healthy", faults == 0}, {"findings", Json::array()}};
     for (const auto& [level, code, summary, remedy] : findings) {
       report["findings"].push_back(
           {{"level", NameOf(level)}, {"code", code}, {"summary", summary}, {"remedy", remedy}});
     }
-    if (faults > 0) report["error"] = verdict;
+    if (faults > 0) report["error"] = conclusion;
     PrintJson(report);
   } else {
     for (const auto& [level, code, summary, remedy] : findings) {
@@ -233,9 +233,9 @@ absl::Status RunDoctor(const Arguments& arguments) {
           absl::StrFormat("%-9s%s\n", NameOf(level), absl::StrReplaceAll(summary, {{"\n", "\n         "}})));
       if (!remedy.empty()) Print(absl::StrCat("         Remedy: ", remedy, ".\n"));
     }
-    (void)std::fflush(stdout);  // before the verdict, which goes to the standard error
+    (void)std::fflush(stdout);  // before the conclusion, which goes to the standard error
   }
-  return faults == 0 ? absl::OkStatus() : absl::FailedPreconditionError(verdict);
+  return faults == 0 ? absl::OkStatus() : absl::FailedPreconditionError(conclusion);
 }
 
 constexpr Paragraph kDoctorDetails[] = {

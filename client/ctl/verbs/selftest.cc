@@ -16,42 +16,42 @@
 namespace d4r::ctl {
 namespace {
 
-struct TimingPlan {
+struct Timing {
   GameDesc game;
   int frames = 0;
 };
 
-TimingPlan DefaultTiming(bool is_gpu) {
+Timing DefaultTiming(bool is_gpu) {
   if (is_gpu) return {{.memory = "auto", .max_render = {1920, 1080}, .output = {3840, 2160}}, 100};
   return {{.memory = "auto", .max_render = {128, 72}, .output = {256, 144}}, 3};
 }
 
-absl::StatusOr<TimingPlan> PlanTiming(const Arguments& arguments, bool is_gpu) {
-  TimingPlan plan = DefaultTiming(is_gpu);
+absl::StatusOr<Timing> ChooseTiming(const Arguments& arguments, bool is_gpu) {
+  Timing timing = DefaultTiming(is_gpu);
   if (arguments.Has("render")) {
     D4R_TRY_ASSIGN(const clip::Size render, arguments.GetSize("render"));
-    plan.game.max_render = render;
-    plan.game.output = {2 * render.width, 2 * render.height};
-    if (!plan.game.output.FitsIn({clip::kMaxSide, clip::kMaxSide})) {
+    timing.game.max_render = render;
+    timing.game.output = {2 * render.width, 2 * render.height};
+    if (!timing.game.output.FitsIn({clip::kMaxSide, clip::kMaxSide})) {
       return clip::Invalid("--render ", render.ToString(), " is doubled, and an output has at most ",
                            clip::kMaxSide, " a side");
     }
   }
   if (arguments.Has("frames")) {
-    D4R_TRY_ASSIGN(plan.frames, arguments.GetCount("frames", kMaxBenchFrames));
+    D4R_TRY_ASSIGN(timing.frames, arguments.GetCount("frames", kMaxBenchFrames));
   }
-  return plan;
+  return timing;
 }
 
 bool Passed(const Json& engine) { return engine.at("result") == "passed"; }
 
 // A daemon for each engine, so that one that brings it down at this size does not take the others along.
-absl::StatusOr<BenchReport> Time(const Json& report, const std::string& engine, const TimingPlan& plan) {
+absl::StatusOr<BenchReport> Time(const Json& report, const std::string& engine, const Timing& timing) {
   D4R_TRY_ASSIGN(Daemon daemon, Daemon::StartPrivate(report.at("backend")));
   if (daemon.device().pci_address != report.at("pci_address").get<std::string>())
     return absl::UnavailableError("the daemon does not serve this GPU");
   absl::StatusOr<BenchReport> times =
-      Measure(daemon, plan.game, engine, {plan.frames, plan.frames, plan.frames});
+      Measure(daemon, timing.game, engine, {timing.frames, timing.frames, timing.frames});
   D4R_TRY(daemon.Explain(times.status()));
   return times;
 }
@@ -109,11 +109,11 @@ std::string LaunchTable(const Json& report) {
   return FormatTable(rows) + "\n";
 }
 
-std::string ToText(const Json& report, const TimingPlan& plan) {
+std::string ToText(const Json& report, const Timing& timing) {
   const auto text = [&](const char* key) { return report.at(key).get<std::string>(); };
   std::vector<std::vector<std::string>> rows = {
       {"Engine", "Result", "Worst frame", "Worst block", "Worst launch", "Took",
-       absl::StrCat(plan.game.max_render.ToString(), " -> ", plan.game.output.ToString())}};
+       absl::StrCat(timing.game.max_render.ToString(), " -> ", timing.game.output.ToString())}};
   for (const Json& engine : report.at("engines")) {
     const auto decibels = [&](const char* key) -> std::string {
       if (engine.at("agreement").is_null()) return "-";
@@ -136,7 +136,7 @@ std::string ToText(const Json& report, const TimingPlan& plan) {
 }
 
 absl::Status RunSelfTest(const Arguments& arguments) {
-  D4R_TRY(PlanTiming(arguments, /*is_gpu=*/false).status());  // bad options fail before any work
+  D4R_TRY(ChooseTiming(arguments, /*is_gpu=*/false).status());  // bad options fail before any work
   DeferInterrupts();
   D4R_TRY_ASSIGN(const std::string verdicts, PrivateDaemon::RunSelfTest(arguments.Get("backend", "auto")));
   Json report = Json::parse(verdicts, nullptr, /*allow_exceptions=*/false);
@@ -144,11 +144,11 @@ absl::Status RunSelfTest(const Arguments& arguments) {
     return absl::InternalError("d4rd's report is not one that this d4rctl reads");
   report["system"] = SystemName();
 
-  D4R_TRY_ASSIGN(const TimingPlan plan, PlanTiming(arguments, report.at("backend") != "cpu"));
+  D4R_TRY_ASSIGN(const Timing timing, ChooseTiming(arguments, report.at("backend") != "cpu"));
   for (Json& engine : report.at("engines")) {
     engine["timing"] = nullptr;
     if (!Passed(engine)) continue;
-    const absl::StatusOr<BenchReport> times = Time(report, engine.at("engine"), plan);
+    const absl::StatusOr<BenchReport> times = Time(report, engine.at("engine"), timing);
     D4R_TRY(CheckInterrupt());
     engine["timing"] = times.ok() ? ToJson(*times) : Json{{"error", std::string(times.status().message())}};
   }
@@ -164,7 +164,7 @@ absl::Status RunSelfTest(const Arguments& arguments) {
   if (arguments.Has("json")) {
     PrintJson(report);
   } else {
-    Print(absl::StrCat(arguments.Has("launches") ? LaunchTable(report) : "", ToText(report, plan),
+    Print(absl::StrCat(arguments.Has("launches") ? LaunchTable(report) : "", ToText(report, timing),
                        saved.ok() ? absl::StrCat("\nThe report is in ", file, "\n") : ""));
   }
   return problems.empty() ? absl::OkStatus() : absl::UnknownError(report.at("error").get<std::string>());

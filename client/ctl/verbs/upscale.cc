@@ -38,7 +38,7 @@ struct Job {
 };
 
 // Everything that can be known to fail before a daemon has said what the engine reads.
-absl::StatusOr<Job> PlanJob(const clip::Clip& clip, const Arguments& arguments) {
+absl::StatusOr<Job> ReadJob(const clip::Clip& clip, const Arguments& arguments) {
   Job job = {
       .clip = clip, .results = {arguments.Get("output"), arguments.Has("png")}, .warnings = clip.warnings};
   InputFiles inputs = FilesOf(clip);
@@ -154,7 +154,7 @@ absl::Status OnlyScore(Job& job, const Arguments& arguments) {
 
 absl::Status RunUpscale(const Arguments& arguments) {
   D4R_TRY_ASSIGN(const clip::Clip clip, clip::LoadClip(arguments.operands[0]));
-  D4R_TRY_ASSIGN(Job job, PlanJob(clip, arguments));
+  D4R_TRY_ASSIGN(Job job, ReadJob(clip, arguments));
   if (!arguments.Has("output")) return OnlyScore(job, arguments);
   DeferInterrupts();
   D4R_TRY_ASSIGN(Daemon daemon, Daemon::ForMeasuring(arguments));

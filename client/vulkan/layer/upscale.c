@@ -33,7 +33,7 @@ static bool check_call(const d4r_recording* recording, const d4r_game_view* view
   return d4r_game_view_measure(view, &upscale->call, upscale->sizes, outcome);
 }
 
-static bool plan(d4r_recording* recording, d4r_game_view* view, d4r_upscale* upscale, uint32_t wide) {
+static bool prepare_cut(d4r_recording* recording, d4r_game_view* view, d4r_upscale* upscale, uint32_t wide) {
   d4r_layer_call* call = &upscale->call;
   d4r_step* step = d4r_recording_add_step(recording, &call->outcome);
   if (!step || !d4r_game_view_prepare(view, &call->frame, upscale->sizes, wide, recording->pool->family,
@@ -98,7 +98,7 @@ bool d4r_upscale_at_once(d4r_recording* recording, d4r_game_view* view, d4r_upsc
     if (!resolve(recording, upscale, role, &images[count])) return false;
     wide |= (uint32_t)images[count++].format->wide << role;
   }
-  if (!plan(recording, view, upscale, wide)) return false;
+  if (!prepare_cut(recording, view, upscale, wide)) return false;
   record_inputs(recording, images, count - 1);
   record_output(recording, &images[count - 1]);
   restore_state(recording);
@@ -116,7 +116,7 @@ bool d4r_upscale_begin(d4r_recording* recording, d4r_game_view* view, d4r_upscal
     wide |= (uint32_t)format->wide << role;
   }
   upscale->next_role = role_after(frame, -1);
-  return plan(recording, view, upscale, wide);
+  return prepare_cut(recording, view, upscale, wide);
 }
 
 void d4r_upscale_take(d4r_recording* recording, d4r_upscale* upscale, VkImage image, VkImageLayout layout,
