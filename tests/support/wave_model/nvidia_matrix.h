@@ -75,7 +75,7 @@ void StoreBlocks(void* row, const Half2 (&blocks)[4]) {
 }
 
 inline void LoadBlocks(const void* row, Half2 (&blocks)[4]) {
-  const auto lanes = Exchange(static_cast<const Half2*>(row));
+  const auto lanes = Exchange(*static_cast<const std::array<Half2, 4>*>(row));
   for (int block = 0; block < 4; ++block) blocks[block] = lanes[8 * block + LaneIndex() / 4][LaneIndex() % 4];
 }
 
