@@ -15,11 +15,11 @@ shared GridTally tallies[kThreads];
 shared GridLevel levels[kThreads];
 
 // Leaves the whole in the first element.
-#define JOIN_GROUP(parts)                                                  \
-  [[dont_unroll]] for (int apart = kThreads / 2; apart > 0; apart /= 2) {  \
-    barrier();                                                             \
+#define JOIN_GROUP(parts)                                                           \
+  [[dont_unroll]] for (int apart = kThreads / 2; apart > 0; apart /= 2) {           \
+    barrier();                                                                      \
     if (thread < apart) parts[thread] = Join(parts[thread], parts[thread + apart]); \
-  }                                                                        \
+  }                                                                                 \
   barrier()
 
 GridTally TallyPlace(int place, float stated) {

@@ -8,7 +8,11 @@ uint BytesPerPixel(uint format) {
   const uint kOfEight = 1 << kRgba16F | 1 << kRg32F;
   const uint kOfTwo = 1 << kR16F | 1 << kR16Unorm;
   const uint bit = 1 << format;
-  return format == kRgba32F ? 16 : (bit & kOfEight) != 0 ? 8 : (bit & kOfTwo) != 0 ? 2 : format == kR8Unorm ? 1 : 4;
+  return format == kRgba32F      ? 16
+         : (bit & kOfEight) != 0 ? 8
+         : (bit & kOfTwo) != 0   ? 2
+         : format == kR8Unorm    ? 1
+                                 : 4;
 }
 
 bool GoesByBytes(Image image) {
@@ -27,7 +31,8 @@ uvec4 FetchPixel(Image image, ivec2 place) {
   const uint bytes = BytesPerPixel(image.format);
   uvec4 words = uvec4(0);
   if (GoesByBytes(image)) {
-    [[dont_unroll]] for (uint i = 0; i < bytes; ++i) words[i / 4] |= uint(ByteIn(at + i).value) << i % 4 * 8;
+    [[dont_unroll]] for (uint i = 0; i < bytes; ++i)
+      words[i / 4] |= uint(ByteIn(at + i).value) << i % 4 * 8;
   } else if (bytes == 4) {
     words.x = WordIn(at).value;
   } else if (bytes == 8) {
@@ -96,7 +101,8 @@ uvec4 EncodePixel(uint format, vec4 p) {
     words.x = ToRgb9E5(p);
   } else {
     const int red_at = format == kBgra8 ? 16 : 0;
-    words.x = ToUnorm(p.x, red_at, 8) | ToUnorm(p.y, 8, 8) | ToUnorm(p.z, 16 - red_at, 8) | ToUnorm(p.w, 24, 8);
+    words.x =
+        ToUnorm(p.x, red_at, 8) | ToUnorm(p.y, 8, 8) | ToUnorm(p.z, 16 - red_at, 8) | ToUnorm(p.w, 24, 8);
   }
   return words;
 }
@@ -106,7 +112,8 @@ void StorePixel(Image image, ivec2 place, vec4 pixel) {
   const uvec4 words = EncodePixel(image.format, pixel);
   const uint bytes = BytesPerPixel(image.format);
   if (GoesByBytes(image)) {
-    [[dont_unroll]] for (uint i = 0; i < bytes; ++i) ByteOut(at + i).value = uint8_t(words[i / 4] >> i % 4 * 8);
+    [[dont_unroll]] for (uint i = 0; i < bytes; ++i)
+      ByteOut(at + i).value = uint8_t(words[i / 4] >> i % 4 * 8);
   } else if (bytes == 8) {
     TwoWordsOut(at).value = words.xy;
   } else if (bytes == 4) {
@@ -128,7 +135,8 @@ vec4 LinearPixel(uint encoding, vec4 pixel) {
 
 // From encoded colour to the game's.
 vec3 ShownColor(vec3 color, float inverse_gain, bool hdr, uint encoding) {
-  [[unroll]] for (int c = 0; c < 3; ++c) color[c] = Decode(color[c], inverse_gain, hdr);
+  [[unroll]] for (int c = 0; c < 3; ++c)
+    color[c] = Decode(color[c], inverse_gain, hdr);
   if (encoding == kSrgb) return vec3(LinearToSrgb(color.r), LinearToSrgb(color.g), LinearToSrgb(color.b));
   if (encoding == kPq) return vec3(LinearToPq(color.r), LinearToPq(color.g), LinearToPq(color.b));
   return color;

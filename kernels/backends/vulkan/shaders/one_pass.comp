@@ -23,45 +23,13 @@ ARGUMENTS(OnePassOp)
 #include "one_pass/window.glsl"
 #include "one_pass/warp.glsl"
 #include "one_pass/alpha.glsl"
+#include "one_pass/channels.glsl"
 #include "one_pass/coarse.glsl"
 #ifdef MATRICES
 #include "one_pass/matrices.glsl"
 #else
 #include "one_pass/halves.glsl"
 #endif
-
-Row PackFeatures(QuadFeatures f) {
-  const float values[] = {f.tap_tones[0],       f.tap_tones[1],       f.tap_tones[2],       f.tap_tones[3],
-                          f.tap_tones[4],       f.tap_tones[5],       f.tap_tones[6],       f.tap_tones[7],
-                          f.tap_tones[8],       f.history_tones[0],   f.history_tones[1],   f.history_tones[2],
-                          f.history_tones[3],   f.history_errors[0],  f.history_errors[1],  f.history_errors[2],
-                          f.history_errors[3],  f.history_weights[0], f.history_weights[1], f.history_weights[2],
-                          f.history_weights[3], f.red_blue_change,    f.green_change,       f.outside_range,
-                          f.phase_x,            f.phase_y,            f.ratio,              f.memory[0],
-                          f.memory[1],          f.memory[2],          f.memory[3],          f.range_or_blur};
-  Row row;
-  [[unroll]] for (int i = 0; i < 16; ++i) row.chunk[i / 4].pair[i % 4] = f16vec2(values[2 * i], values[2 * i + 1]);
-  return row;
-}
-
-// What Predict has left in the quad's row.
-ColorControls LoadControls(uint own_row) {
-  const f16vec2 largest = f16vec2(kLargestControl);
-  float v[kControlChunks * kChunkHalves];
-  [[unroll]] for (int c = 0; c < kControlChunks; ++c) {
-    const Chunk chunk = LoadChunk(own_row + c);
-    [[unroll]] for (int i = 0; i < 4; ++i) {
-      const f16vec2 pair = Min(Max(chunk.pair[i], -largest), largest);
-      v[kChunkHalves * c + 2 * i] = pair.x;
-      v[kChunkHalves * c + 2 * i + 1] = pair.y;
-    }
-  }
-  const ColorControls controls = {
-      {v[0], v[1], v[2], v[3], v[4], {v[5], v[6], v[7], v[8]}, {v[9], v[10], v[11], v[12]}, {v[13], v[14], v[15]}},
-      {v[16], v[17], v[18], v[19]},
-      {v[20], v[21], v[22], v[23]}};
-  return controls;
-}
 
 void StoreHistory(ivec2 quad, QuadHistory history) {
   [[unroll]] for (int row = 0; row < 2; ++row) {
@@ -94,7 +62,8 @@ void PresentAs(uint format, bool hdr, ivec2 quad, Texel pixels[4]) {
 
 void Present(ivec2 quad, QuadHistory history, QuadAlpha alpha) {
   Texel pixels[4];
-  [[unroll]] for (int p = 0; p < 4; ++p) pixels[p] = WithLast(history.pixels[p], alpha.pixels[p]);
+  [[unroll]] for (int p = 0; p < 4; ++p)
+    pixels[p] = WithLast(history.pixels[p], alpha.pixels[p]);
   if (!kOptions && op.output.format == kRgba16F && op.hdr != 0) {
     PresentAs(kRgba16F, true, quad, pixels);
   } else {

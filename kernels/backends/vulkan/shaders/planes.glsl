@@ -1,9 +1,9 @@
-// Device memory by address. A name that ends in In is for what no thread of the dispatch writes: only those get a Radeon's
-// scalar loads.
-#define REFERENCES(Name, Type, bytes)                                                                   \
+// Device memory by address. A name that ends in In is for what no thread of the dispatch writes: only those
+// get a Radeon's scalar loads.
+#define REFERENCES(Name, Type, bytes)                                                                  \
   layout(buffer_reference, std430, buffer_reference_align = bytes) restrict readonly buffer Name##In { \
-    Type value;                                                                                         \
-  };                                                                                                    \
+    Type value;                                                                                        \
+  };                                                                                                   \
   layout(buffer_reference, std430, buffer_reference_align = bytes) buffer Name##Out { Type value; }
 
 REFERENCES(Byte, uint8_t, 1);

@@ -16,7 +16,8 @@ void main() {
   for (int y = kRepeatSide * square.y; y < end.y; ++y) {
     for (int x = kRepeatSide * square.x; x < end.x; ++x) {
       const uvec4 words = WordOf(LoadPixel(op.color, ivec2(x, y)));
-      [[unroll]] for (int c = 0; c < 4; ++c) hash = AddToHash(hash, words[c]);
+      [[unroll]] for (int c = 0; c < 4; ++c)
+        hash = AddToHash(hash, words[c]);
     }
   }
   RepeatsOut own = RepeatsOut(Element(op.repeats, IndexOf(RepeatGrid(op.render), square), 12));

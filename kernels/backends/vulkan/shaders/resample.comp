@@ -26,7 +26,8 @@ void main() {
     taps[tap] = LoadTexel(op.from.color, NearestIndex(from, source + (tap - 2) * along));
     sum = AddScaled(sum, taps[tap], weights.weight[tap]);
   }
-  StoreTexel(op.to.color, IndexOf(to, place), BoundWarped(sum, min(taps[2], taps[3]), max(taps[2], taps[3]), 1));
+  StoreTexel(op.to.color, IndexOf(to, place),
+             BoundWarped(sum, min(taps[2], taps[3]), max(taps[2], taps[3]), 1));
 
   if (IsInside(place, to / 2)) {
     const vec4 first = LoadTexel(op.from.memory, NearestIndex(from / 2, source));

@@ -7,7 +7,9 @@
 
 ARGUMENTS(ScaleOp)
 
-vec4 LoadSample(ivec2 place) { return Scalable(LoadPixel(op.color, Nearest(Size(op.sampling.render), place))); }
+vec4 LoadSample(ivec2 place) {
+  return Scalable(LoadPixel(op.color, Nearest(Size(op.sampling.render), place)));
+}
 
 vec4 Mix(vec4 from, vec4 to, float amount) { return AddScaled(from, to - from, amount); }
 
@@ -18,7 +20,8 @@ void main() {
   const vec2 position = {PositionInRender(place.x, op.sampling.scale_x, op.sampling.jitter_x),
                          PositionInRender(place.y, op.sampling.scale_y, op.sampling.jitter_y)};
   vec4 taps[4];
-  [[dont_unroll]] for (int i = 0; i < 4; ++i) taps[i] = LoadSample(ivec2(floor(position)) + ivec2(i & 1, i >> 1));
+  [[dont_unroll]] for (int i = 0; i < 4; ++i)
+    taps[i] = LoadSample(ivec2(floor(position)) + ivec2(i & 1, i >> 1));
   const float across = Fraction(position.x);
   vec4 pixel = Mix(Mix(taps[0], taps[1], across), Mix(taps[2], taps[3], across), Fraction(position.y));
   if (IsOnLine(op, place.x - op.first_column)) pixel = vec4(0, 0, 0, 1);

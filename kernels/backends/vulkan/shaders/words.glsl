@@ -56,14 +56,16 @@ bool Both(bool a, bool b) { return a && b; }
 float Select(bool condition, float yes, float no) { return condition ? yes : no; }
 float Reciprocal(float value) { return 1 / value; }
 float Lerp(float from, float to, float amount) { return from + (to - from) * amount; }
-float CopySign(float size, float of) { return FloatOf(WordOf(size) & 0x7fffffffU | WordOf(of) & 0x80000000U); }
+float CopySign(float size, float of) {
+  return FloatOf(WordOf(size) & 0x7fffffffU | WordOf(of) & 0x80000000U);
+}
 bool IsFinite(float value) { return abs(value) <= 3.4028234e38; }
 
 // The high half of a float's mantissa. The product of two such halves is exact.
 float HighPart(float value) { return FloatOf(WordOf(value) & 0xfffff000U); }
 
-// Which sample is nearest may hang on its last bit. A GPU's fma rounds once. lavapipe's does not, so there the
-// errors of the product and of the sum are added back.
+// Which sample is nearest may hang on its last bit. A GPU's fma rounds once. lavapipe's does not, so there
+// the errors of the product and of the sum are added back.
 float Fma(float a, float b, float c) {
   precise const float fused = fma(a, b, c);
   if (!kSoftware) return fused;
@@ -104,12 +106,12 @@ Texel AddScaled(Texel sum, Texel texel, float scale) { return fma(texel, Texel(s
 #include "kernels/ops/math/scalar/optional-inl.h"
 
 // Declares `op`, and ReadOp(), which fills it from the address that is pushed. Unused fields cost nothing.
-#define ARGUMENTS(Op)                                                                          \
+#define ARGUMENTS(Op)                                                                                \
   layout(buffer_reference, std430, buffer_reference_align = 16) restrict readonly buffer Arguments { \
-    Op value;                                                                                  \
-  };                                                                                           \
-  layout(push_constant) uniform Pushed { Arguments arguments; }; \
-  Op op; \
+    Op value;                                                                                        \
+  };                                                                                                 \
+  layout(push_constant) uniform Pushed { Arguments arguments; };                                     \
+  Op op;                                                                                             \
   void ReadOp() { op = arguments.value; }
 
 // A group covers a square of its grid, in reading order.

@@ -1,7 +1,9 @@
 // What AlphaOp and HoldOp give for one quad.
 #include "kernels/ops/math/scalar/alpha-inl.h"
 
-float PreviousAlpha(ivec2 pixel) { return LoadHalf(op.previous_alpha, NearestIndex(Size(op.sampling.output), pixel)); }
+float PreviousAlpha(ivec2 pixel) {
+  return LoadHalf(op.previous_alpha, NearestIndex(Size(op.sampling.output), pixel));
+}
 
 // Few quads need it, so it stays a loop.
 QuadAlpha WarpAlpha(ivec2 quad, vec2 motion) {
@@ -25,10 +27,12 @@ QuadAlpha WarpAlpha(ivec2 quad, vec2 motion) {
 
 QuadAlpha UpscaleAlpha(ivec2 quad, Surroundings around) {
   bool is_flat = true;
-  [[unroll]] for (int tap = 1; tap < 9; ++tap) is_flat = Both(is_flat, around.alpha[tap] == around.alpha[0]);
+  [[unroll]] for (int tap = 1; tap < 9; ++tap)
+    is_flat = Both(is_flat, around.alpha[tap] == around.alpha[0]);
   QuadAlpha alpha = InterpolateAlpha(around.taps, around.alpha);
   if (around.held) {
-    [[unroll]] for (int p = 0; p < 4; ++p) alpha.pixels[p] = PreviousAlpha(2 * quad + ivec2(p % 2, p / 2));
+    [[unroll]] for (int p = 0; p < 4; ++p)
+      alpha.pixels[p] = PreviousAlpha(2 * quad + ivec2(p % 2, p / 2));
   } else if (!is_flat && HasHistory(quad, around.motion, Size(op.sampling.output))) {
     alpha = BlendAlpha(around.taps, around.alpha, WarpAlpha(quad, around.motion));
   }

@@ -11,7 +11,9 @@ void StorePair(uint row_at, f16vec2 pair) {
   group_memory[row_at + OwnPair() / 4][OwnPair() % 4] = packFloat2x16(pair);
 }
 
-f16vec2 LoadPairBias(uint at) { return unpackFloat2x16(WordIn(op.weights + (16 * at + 4 * OwnPair())).value); }
+f16vec2 LoadPairBias(uint at) {
+  return unpackFloat2x16(WordIn(op.weights + (16 * at + 4 * OwnPair())).value);
+}
 
 // Adds a square of weights times a row.
 f16vec2 AddPairProducts(f16vec2 sum, uint square_at, uint row_at) {
@@ -50,7 +52,8 @@ void AscendByPairs(int level) {
   const uint first_parent = RowAt(level + 1, OwnPlace() % 4);
   [[unroll]] for (uint row = Zero(); row < parents; row += 4) {
     const uint own = first_own + row * kRowStride;
-    const f16vec2 share = AddPairProducts(bias, layer + child * kSquareChunks, first_parent + row * kRowStride);
+    const f16vec2 share =
+        AddPairProducts(bias, layer + child * kSquareChunks, first_parent + row * kRowStride);
     StorePair(own, Relu(LoadPair(own) + share));
   }
   barrier();

@@ -1,11 +1,13 @@
-// The network in packed halves. A subgroup works on one chunk of outputs at a time, for a place in each thread,
-// so its weights are scalars: a chunk has the eight outputs of one input, and a layer's inputs follow each other.
+// The network in packed halves. A subgroup works on one chunk of outputs at a time, for a place in each
+// thread, so its weights are scalars: a chunk has the eight outputs of one input, and a layer's inputs follow
+// each other.
 //
 // The loops over chunks stay loops. Their trips tell a slim network from a full one, and the code fits the
 // 32 KiB of a Radeon's instruction cache.
 
 Chunk Relu(Chunk chunk) {
-  [[unroll]] for (int i = 0; i < 4; ++i) chunk.pair[i] = Relu(chunk.pair[i]);
+  [[unroll]] for (int i = 0; i < 4; ++i)
+    chunk.pair[i] = Relu(chunk.pair[i]);
   return chunk;
 }
 
@@ -14,7 +16,8 @@ void AddProducts(inout Chunk sums, DeviceAddress at, int after, Chunk inputs) {
   [[unroll]] for (int i = Zero(); i < kChunkHalves; ++i) {
     const Chunk weights = LoadWeights(at, after + i);
     const f16vec2 twice = f16vec2(unpackFloat2x16(ToWords(inputs)[i >> 1])[i & 1]);
-    [[unroll]] for (int j = 0; j < 4; ++j) sums.pair[j] = fma(weights.pair[j], twice, sums.pair[j]);
+    [[unroll]] for (int j = 0; j < 4; ++j)
+      sums.pair[j] = fma(weights.pair[j], twice, sums.pair[j]);
   }
 }
 
@@ -22,7 +25,8 @@ void AddProducts(inout Chunk sums, DeviceAddress at, int after, Chunk inputs) {
 Chunk Apply(uint layer, int squares, uint chunk, Row inputs) {
   Chunk sums = LoadWeights(WeightsAt(layer + squares * kSquareChunks + chunk), 0);
   const DeviceAddress at = WeightsAt(layer + 32 * chunk);
-  [[unroll]] for (int c = 0; c < kRowChunks; ++c) AddProducts(sums, at, kChunkHalves * c, inputs.chunk[c]);
+  [[unroll]] for (int c = 0; c < kRowChunks; ++c)
+    AddProducts(sums, at, kChunkHalves * c, inputs.chunk[c]);
   return sums;
 }
 
@@ -50,7 +54,8 @@ void AscendToQuads(uint chunks) {
   [[dont_unroll]] for (uint c = 0; c < chunks; ++c) {
     const Chunk share = Apply(kUpAt, 4, kRowChunks * child + c, parent);
     Chunk own = LoadChunk(row + c);
-    [[unroll]] for (int i = 0; i < 4; ++i) own.pair[i] += share.pair[i];
+    [[unroll]] for (int i = 0; i < 4; ++i)
+      own.pair[i] += share.pair[i];
     StoreChunk(row + c, Relu(own));
   }
   barrier();
@@ -64,9 +69,11 @@ Row Hidden(Row features, uint own_row, uint chunks) {
   [[dont_unroll]] for (uint c = 0; c < chunks; ++c) {
     Chunk mixed = Apply(kAgainAt, 1, c, features);
     const DeviceAddress mix_at = WeightsAt(kMixAt + 32 * c);
-    [[unroll]] for (int k = Zero(); k < 2; ++k) AddProducts(mixed, mix_at, kChunkHalves * k, LoadChunk(own_row + k));
+    [[unroll]] for (int k = Zero(); k < 2; ++k)
+      AddProducts(mixed, mix_at, kChunkHalves * k, LoadChunk(own_row + k));
     [[dont_flatten]] if (chunks == kRowChunks) {
-      [[unroll]] for (int k = Zero() + 2; k < 4; ++k) AddProducts(mixed, mix_at, kChunkHalves * k, LoadChunk(own_row + k));
+      [[unroll]] for (int k = Zero() + 2; k < 4; ++k)
+        AddProducts(mixed, mix_at, kChunkHalves * k, LoadChunk(own_row + k));
     }
     mixed = Relu(mixed);
     const Chunk own = LoadChunk(own_row + c);
@@ -76,19 +83,23 @@ Row Hidden(Row features, uint own_row, uint chunks) {
       AddProducts(hidden.chunk[o], at, 64 * o + 32, mixed);
     }
   }
-  [[unroll]] for (int o = 0; o < kRowChunks; ++o) hidden.chunk[o] = Relu(hidden.chunk[o]);
+  [[unroll]] for (int o = 0; o < kRowChunks; ++o)
+    hidden.chunk[o] = Relu(hidden.chunk[o]);
   return hidden;
 }
 
-// The same values, by way of a branch that is never taken. RADV would otherwise keep each half on its own, all
-// over the registers, and move them about whenever it needs four in a row.
+// The same values, by way of a branch that is never taken. RADV would otherwise keep each half on its own,
+// all over the registers, and move them about whenever it needs four in a row.
 Row InWholeWords(Row row) {
   uvec4 words[kRowChunks];
-  [[unroll]] for (int c = 0; c < kRowChunks; ++c) words[c] = ToWords(row.chunk[c]);
+  [[unroll]] for (int c = 0; c < kRowChunks; ++c)
+    words[c] = ToWords(row.chunk[c]);
   if (op.weights == 0) {
-    [[unroll]] for (int c = 0; c < kRowChunks; ++c) words[c] = group_memory[c];
+    [[unroll]] for (int c = 0; c < kRowChunks; ++c)
+      words[c] = group_memory[c];
   }
-  [[unroll]] for (int c = 0; c < kRowChunks; ++c) row.chunk[c] = ToChunk(words[c]);
+  [[unroll]] for (int c = 0; c < kRowChunks; ++c)
+    row.chunk[c] = ToChunk(words[c]);
   return row;
 }
 
@@ -96,7 +107,8 @@ Row InWholeWords(Row row) {
 void Predict(Row features, uint own_row) {
   features = InWholeWords(features);
   const uint chunks = WordIn(op.weights).value;
-  [[dont_unroll]] for (uint c = 0; c < chunks; ++c) StoreChunk(own_row + c, Relu(Apply(kFirstAt, 1, c, features)));
+  [[dont_unroll]] for (uint c = 0; c < chunks; ++c)
+    StoreChunk(own_row + c, Relu(Apply(kFirstAt, 1, c, features)));
   barrier();
   DescendFromQuads(chunks);
   DescendByPairs(1);
@@ -105,5 +117,6 @@ void Predict(Row features, uint own_row) {
   AscendByPairs(1);
   AscendToQuads(chunks);
   const Row hidden = Hidden(features, own_row, chunks);
-  [[dont_unroll]] for (uint c = 0; c < kControlChunks; ++c) StoreChunk(own_row + c, Apply(kControlsAt, 1, c, hidden));
+  [[dont_unroll]] for (uint c = 0; c < kControlChunks; ++c)
+    StoreChunk(own_row + c, Apply(kControlsAt, 1, c, hidden));
 }

@@ -1,6 +1,6 @@
-// The network in cooperative matrices. Weights are the left operand, and places
-// are columns: then a Radeon's lane holds channels of one place, which lie together in shared memory. How
-// lanes hold a matrix is the driver's secret, so every layer's result goes through that memory.
+// The network in cooperative matrices. Weights are the left operand, and places are columns: then a Radeon's
+// lane holds channels of one place, which lie together in shared memory. How lanes hold a matrix is the
+// driver's secret, so every layer's result goes through that memory.
 
 layout(constant_id = 2) const uint kSide = 16;
 layout(constant_id = 3) const uint kSubgroupSize = 32;
@@ -16,7 +16,7 @@ const uint kOwnMatrices = kBlocks * kAcross;
 #define Inputs MATRIX(gl_MatrixUseB)
 #define Sums MATRIX(gl_MatrixUseAccumulator)
 
-const uint kSubgroups = 256 / kSubgroupSize;
+const uint kSubgroups = gl_WorkGroupSize.x / kSubgroupSize;
 const uint kMatrixChunks = kSide * kSideChunks;
 
 // lavapipe's lanes go in step, and each barrier adds seconds to its compilation.
@@ -29,7 +29,7 @@ void MeetSubgroup() {
 }
 
 // A chunk for each thread. Weights pass through it, because RADV loads a matrix from an address half by half.
-shared uvec4 passing[256];
+shared uvec4 passing[gl_WorkGroupSize.x];
 
 // A thread's part of the `count` chunks from `at` on.
 uvec4 FetchPart(uint at, uint count) {
@@ -62,32 +62,38 @@ Sums ToBias(uint passed, uint o) {
 
 Inputs LoadInputs(uint row_at, uint k) {
   Inputs inputs;
-  coopMatLoad(inputs, group_memory, row_at + k * kSideChunks, kRowStride, gl_CooperativeMatrixLayoutColumnMajor);
+  coopMatLoad(inputs, group_memory, row_at + k * kSideChunks, kRowStride,
+              gl_CooperativeMatrixLayoutColumnMajor);
   return inputs;
 }
 
 Sums LoadSums(uint row_at, uint o) {
   Sums sums;
-  coopMatLoad(sums, group_memory, row_at + o * kSideChunks, kRowStride, gl_CooperativeMatrixLayoutColumnMajor);
+  coopMatLoad(sums, group_memory, row_at + o * kSideChunks, kRowStride,
+              gl_CooperativeMatrixLayoutColumnMajor);
   return sums;
 }
 
 void StoreSums(uint row_at, uint o, Sums sums) {
-  coopMatStore(sums, group_memory, row_at + o * kSideChunks, kRowStride, gl_CooperativeMatrixLayoutColumnMajor);
+  coopMatStore(sums, group_memory, row_at + o * kSideChunks, kRowStride,
+               gl_CooperativeMatrixLayoutColumnMajor);
 }
 
 Sums Relu(Sums sums) {
-  [[unroll]] for (int i = 0; i < sums.length(); ++i) sums[i] = max(sums[i], float16_t(0));
+  [[unroll]] for (int i = 0; i < sums.length(); ++i)
+    sums[i] = max(sums[i], float16_t(0));
   return sums;
 }
 
 // A *strip* is the matrices of a square that make one matrix of outputs.
 void AddStrip(inout Sums sums, uvec4 parts[kAcross], uint row_at) {
-  [[unroll]] for (uint k = Zero(); k < kAcross; ++k) sums = coopMatMulAdd(ToWeights(parts[k]), LoadInputs(row_at, k), sums);
+  [[unroll]] for (uint k = Zero(); k < kAcross; ++k)
+    sums = coopMatMulAdd(ToWeights(parts[k]), LoadInputs(row_at, k), sums);
 }
 
 void FetchStrip(out uvec4 parts[kAcross], uint square_at, uint o) {
-  [[unroll]] for (uint k = Zero(); k < kAcross; ++k) parts[k] = FetchWeights(square_at + o * kAcross * kMatrixChunks, k);
+  [[unroll]] for (uint k = Zero(); k < kAcross; ++k)
+    parts[k] = FetchWeights(square_at + o * kAcross * kMatrixChunks, k);
 }
 
 // From `level`, 0 or 1, to the next. The subgroups share out the matrices of the result.
@@ -97,10 +103,12 @@ void Descend(int level) {
   [[dont_unroll]] for (uint item = gl_SubgroupID; item < parents / kSide * kAcross; item += kSubgroups) {
     const uint row = item / kAcross * kSide, o = item % kAcross;
     uvec4 parts[4][kAcross];
-    [[unroll]] for (uint child = Zero(); child < 4; ++child) FetchStrip(parts[child], layer + child * kSquareChunks, o);
+    [[unroll]] for (uint child = Zero(); child < 4; ++child)
+      FetchStrip(parts[child], layer + child * kSquareChunks, o);
     Sums sums = ToBias(Pass(FetchPart(layer + 4 * kSquareChunks, kRowChunks)), o);
     const uint child_stride = RowAt(level, parents) - RowAt(level, 0);
-    [[unroll]] for (uint child = Zero(); child < 4; ++child) AddStrip(sums, parts[child], RowAt(level, row) + child * child_stride);
+    [[unroll]] for (uint child = Zero(); child < 4; ++child)
+      AddStrip(sums, parts[child], RowAt(level, row) + child * child_stride);
     StoreSums(RowAt(level + 1, row), o, Relu(sums));
   }
   barrier();
@@ -130,13 +138,15 @@ uint OwnBlock(uint block) { return gl_SubgroupID * kSubgroupSize + block * kSide
 
 void StartWithBias(out OwnSums sums, uint at) {
   const uint passed = Pass(FetchPart(at, kRowChunks));
-  [[unroll]] for (uint i = Zero(); i < kOwnMatrices; ++i) sums.at[i] = ToBias(passed, i % kAcross);
+  [[unroll]] for (uint i = Zero(); i < kOwnMatrices; ++i)
+    sums.at[i] = ToBias(passed, i % kAcross);
 }
 
 // Adds a square of weights times those rows, or times their parents if `level` is 1.
 void AddSquare(inout OwnSums sums, uint at, int level) {
   uvec4 parts[kAcross][kAcross];
-  [[unroll]] for (uint o = Zero(); o < kAcross; ++o) FetchStrip(parts[o], at, o);
+  [[unroll]] for (uint o = Zero(); o < kAcross; ++o)
+    FetchStrip(parts[o], at, o);
   [[unroll]] for (uint k = Zero(); k < kAcross; ++k) {
     Inputs inputs[kBlocks];
     [[unroll]] for (uint block = 0; block < kBlocks; ++block)
@@ -167,14 +177,16 @@ void AscendToQuads() {
   const uint child = OwnBlock(0) / RowsOf(1);
   OwnSums sums;
   StartWithBias(sums, kUpAt + 4 * kSquareChunks + child * kRowChunks);
-  [[unroll]] for (uint i = Zero(); i < kOwnMatrices; ++i) sums.at[i] += LoadSums(RowAt(0, OwnBlock(i / kAcross)), i % kAcross);
+  [[unroll]] for (uint i = Zero(); i < kOwnMatrices; ++i)
+    sums.at[i] += LoadSums(RowAt(0, OwnBlock(i / kAcross)), i % kAcross);
   AddSquare(sums, kUpAt + child * kSquareChunks, 1);
   ReplaceOwnRows(sums, true);
 }
 
 // Leaves the controls in the quad's row.
 void Predict(Row features, uint own_row) {
-  [[unroll]] for (int c = 0; c < kRowChunks; ++c) StoreChunk(own_row + c, features.chunk[c]);
+  [[unroll]] for (int c = 0; c < kRowChunks; ++c)
+    StoreChunk(own_row + c, features.chunk[c]);
   barrier();
   OwnSums first, mixed, hidden, controls;
   ApplySquare(mixed, kAgainAt);

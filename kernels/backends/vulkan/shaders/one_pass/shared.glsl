@@ -1,7 +1,7 @@
 // The group's shared memory, which holds a window of samples first and then the network's levels.
 //
-// A *row* is the channels of one place. Level 3 has a row for each of the four tiles, and each finer level has
-// all first children in their parents' order, then all second children, and so on. So the same child of
+// A *row* is the channels of one place. Level 3 has a row for each of the four tiles, and each finer level
+// has all first children in their parents' order, then all second children, and so on. So the same child of
 // neighbouring rows is in neighbouring rows.
 
 // In chunks. The gaps spread the rows that neighbouring threads touch over all banks.
@@ -49,8 +49,8 @@ uint OwnRow() {
 }
 
 Chunk ToChunk(uvec4 words) {
-  const Chunk chunk = {
-      {unpackFloat2x16(words.x), unpackFloat2x16(words.y), unpackFloat2x16(words.z), unpackFloat2x16(words.w)}};
+  const Chunk chunk = {{unpackFloat2x16(words.x), unpackFloat2x16(words.y), unpackFloat2x16(words.z),
+                        unpackFloat2x16(words.w)}};
   return chunk;
 }
 
@@ -65,7 +65,8 @@ void StoreChunk(uint at, Chunk chunk) { group_memory[at] = ToWords(chunk); }
 
 Row LoadRow(uint at) {
   Row row;
-  [[unroll]] for (int c = 0; c < kRowChunks; ++c) row.chunk[c] = LoadChunk(at + c);
+  [[unroll]] for (int c = 0; c < kRowChunks; ++c)
+    row.chunk[c] = LoadChunk(at + c);
   return row;
 }
 

@@ -8,13 +8,16 @@ struct Filtered {
   Texel low, high;
 };
 
-layout(buffer_reference, std430, buffer_reference_align = 8) restrict readonly buffer TexelsIn { uvec2 texels[]; };
+layout(buffer_reference, std430, buffer_reference_align = 8) restrict readonly buffer TexelsIn {
+  uvec2 texels[];
+};
 
 // In a loop over rows: returns the weights of this row for the upper and the lower pixels, and moves the next
 // ones up, since registers have no index. `weights` are the last row's, or zeros.
 vec2 NextRowWeights(inout HistoryFilter down, vec2 weights) {
   weights = vec2(down.weight[0], weights.x);
-  [[unroll]] for (int i = 1; i < kHistoryTaps; ++i) down.weight[i - 1] = down.weight[i];
+  [[unroll]] for (int i = 1; i < kHistoryTaps; ++i)
+    down.weight[i - 1] = down.weight[i];
   down.weight[kHistoryTaps - 1] = 0;
   return weights;
 }
@@ -22,7 +25,8 @@ vec2 NextRowWeights(inout HistoryFilter down, vec2 weights) {
 void AddRow(inout Filtered filtered, int row, Texel texels[kWarpSpan], HistoryFilter across, vec2 weights) {
   [[unroll]] for (int x = 0; x < 2; ++x) {
     Texel sum = texels[x] * Texel(across.weight[0]);
-    [[unroll]] for (int i = 1; i < kHistoryTaps; ++i) sum = AddScaled(sum, texels[x + i], across.weight[i]);
+    [[unroll]] for (int i = 1; i < kHistoryTaps; ++i)
+      sum = AddScaled(sum, texels[x + i], across.weight[i]);
     if (row < kHistoryTaps) filtered.pixels[x] = AddScaled(filtered.pixels[x], sum, weights.x);
     if (row > 0) filtered.pixels[2 + x] = AddScaled(filtered.pixels[2 + x], sum, weights.y);
   }
@@ -41,8 +45,8 @@ QuadHistory Finish(Filtered filtered, float history_scale, Texel memory[4], vec2
   QuadHistory warped;
   [[unroll]] for (int p = 0; p < 4; ++p)
     warped.pixels[p] = BoundWarped(filtered.pixels[p], filtered.low, filtered.high, history_scale);
-  const Texel mixed =
-      MixMemory(MixMemory(memory[0], memory[1], motion.x), MixMemory(memory[2], memory[3], motion.x), motion.y);
+  const Texel mixed = MixMemory(MixMemory(memory[0], memory[1], motion.x),
+                                MixMemory(memory[2], memory[3], motion.x), motion.y);
   warped.memory = FinishMemory(mixed, depth, op.memory_scale != 0);
   return warped;
 }
@@ -55,7 +59,8 @@ QuadHistory WarpUsual(ivec2 quad, vec2 motion, float depth) {
   const uint memory_first = 8 * IndexOf(QuadGrid(), MemoryCorner(quad, motion));
   Texel memory[4];
   [[unroll]] for (int i = 0; i < 4; ++i)
-    memory[i] = UnpackHalves(TexelsIn(op.previous.memory + (memory_first + i / 2 * 8 * QuadGrid().x)).texels[i % 2]);
+    memory[i] =
+        UnpackHalves(TexelsIn(op.previous.memory + (memory_first + i / 2 * 8 * QuadGrid().x)).texels[i % 2]);
 
   const HistoryFilter across = FilterAt(Fraction(motion.x));
   HistoryFilter down = FilterAt(Fraction(motion.y));
@@ -75,7 +80,8 @@ QuadHistory WarpUsual(ivec2 quad, vec2 motion, float depth) {
 QuadHistory WarpAny(ivec2 quad, vec2 motion, float depth, float history_scale) {
   Texel memory[4];
   [[unroll]] for (int i = 0; i < 4; ++i)
-    memory[i] = LoadTexel(op.previous.memory, NearestIndex(QuadGrid(), MemoryCorner(quad, motion) + ivec2(i % 2, i / 2)));
+    memory[i] = LoadTexel(op.previous.memory,
+                          NearestIndex(QuadGrid(), MemoryCorner(quad, motion) + ivec2(i % 2, i / 2)));
 
   const HistoryFilter across = FilterAt(Fraction(motion.x));
   HistoryFilter down = FilterAt(Fraction(motion.y));
@@ -100,7 +106,8 @@ QuadHistory WarpAny(ivec2 quad, vec2 motion, float depth, float history_scale) {
 }
 
 bool HasHistory(ivec2 quad, vec2 motion, ivec2 size) {
-  return Both(op.reset == 0, Both(WasOnScreen(quad.x, motion.x, size.x), WasOnScreen(quad.y, motion.y, size.y)));
+  return Both(op.reset == 0,
+              Both(WasOnScreen(quad.x, motion.x, size.x), WasOnScreen(quad.y, motion.y, size.y)));
 }
 
 // All zeros where there is no history.

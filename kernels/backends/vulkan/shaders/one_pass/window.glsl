@@ -1,6 +1,6 @@
-// The samples that a group's quads read, each ingested once. A sample is one chunk of shared memory: its Texel
-// and its motion. With options it has a *note* too: its alpha as a half, then its drop, and in the lowest bit
-// whether it keeps a quad from being held.
+// The samples that a group's quads read, each ingested once. A sample is one chunk of shared memory: its
+// Texel and its motion. With options it has a *note* too: its alpha as a half, then its drop, and in the
+// lowest bit whether it keeps a quad from being held.
 
 // For as many samples as output pixels, the taps beyond them, and a jitter of a whole sample.
 const int kWindowSide = 2 * kGroupSide + 4;
@@ -20,8 +20,12 @@ struct Surroundings {
   bool held;
 };
 
-NearestSample NearestInX(int quad) { return FindNearestSample(quad, op.sampling.scale_x, op.sampling.jitter_x); }
-NearestSample NearestInY(int quad) { return FindNearestSample(quad, op.sampling.scale_y, op.sampling.jitter_y); }
+NearestSample NearestInX(int quad) {
+  return FindNearestSample(quad, op.sampling.scale_x, op.sampling.jitter_x);
+}
+NearestSample NearestInY(int quad) {
+  return FindNearestSample(quad, op.sampling.scale_y, op.sampling.jitter_y);
+}
 ivec2 CenterOf(ivec2 quad) { return ivec2(NearestInX(quad.x).index, NearestInY(quad.y).index); }
 
 // The windows cover the render, even where no quad reads it: every sample has a mark, and may need a repair.
@@ -45,13 +49,15 @@ RawPixel ReadPixel(ivec2 place, out float alpha) {
   const vec4 color = LinearPixel(Encoding(), DecodePixel(op.color.format, color_words));
   const vec4 motion = DecodePixel(op.motion.format, motion_words);
   alpha = Clamp(color.w, 0, 1);
-  const RawPixel raw = {{color.r, color.g, color.b}, DecodePixel(op.depth.format, depth_words).x, motion.x, motion.y};
+  const RawPixel raw = {
+      {color.r, color.g, color.b}, DecodePixel(op.depth.format, depth_words).x, motion.x, motion.y};
   return raw;
 }
 
 // With constants in place of choices, for the usual frame.
 CleanPixel IngestPixel(PixelConventions given, RawPixel raw) {
-  [[dont_flatten]] if (kOptions || !given.hdr || given.depth_is_distance) return Ingest(given, raw);
+  [[dont_flatten]] if (kOptions || !given.hdr || given.depth_is_distance)
+    return Ingest(given, raw);
   given.hdr = true;
   given.depth_is_distance = false;
   return Ingest(given, raw);
@@ -105,9 +111,9 @@ void RaisePeak(float peak) {
 void FillWindow(Window window) {
   // Other groups may be raising `peak` and `repaired`. An older value of either only costs an atomic.
   const FrameState state = StateIn(op.state).value;
-  const PixelConventions conventions = {state.gain,         op.motion_scale_x,      op.motion_scale_y,
-                                        op.motion_offset_x, op.motion_offset_y,     op.hdr != 0,
-                                        op.depth_inverted != 0, state.depth_is_distance != 0};
+  const PixelConventions conventions = {
+      state.gain,         op.motion_scale_x, op.motion_scale_y,      op.motion_offset_x,
+      op.motion_offset_y, op.hdr != 0,       op.depth_inverted != 0, state.depth_is_distance != 0};
   const int samples = window.size.x * window.size.y;
   const float inverse_width = 1 / float(window.size.x);
   float peak = 0;
@@ -125,8 +131,8 @@ void FillWindow(Window window) {
       vec2 motion = vec2(clean.motion_x, clean.motion_y);
       const uint slot = inside.y * kWindowSide + inside.x;
       if (kOptions) group_memory[kNotesAt + slot / 4][slot % 4] = NoteSample(place, alpha, motion);
-      group_memory[slot] =
-          uvec4(PackHalves(Texel(clean.color[0], clean.color[1], clean.color[2], clean.depth)), WordOf(motion));
+      group_memory[slot] = uvec4(
+          PackHalves(Texel(clean.color[0], clean.color[1], clean.color[2], clean.depth)), WordOf(motion));
     }
   }
   if (peak > state.peak) RaisePeak(peak);
