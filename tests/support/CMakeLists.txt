@@ -1,6 +1,7 @@
 add_subdirectory(wave_model)
 add_subdirectory(fake_hip)
 add_subdirectory(fake_cuda)
+add_subdirectory(fake_vulkan)
 
 add_library(d4r_test_devices STATIC test_devices.cc)
 target_link_libraries(d4r_test_devices PUBLIC d4r_backends GTest::gtest PRIVATE d4r_wave_model)
