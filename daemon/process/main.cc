@@ -43,6 +43,8 @@ constexpr Option kOptions[] = {
     {"data-dir", "DIR",
      "holds kernels/ and weights/ (default: $D4R_DATA_DIR, else ../share/d4r from the program's folder, else "
      "the folder above it)"},
+    {"target", "halves|matrices",
+     "with --backend vulkan: the shaders' form (default: matrices, if the GPU has them)"},
     {"threads", "N", "for the CPU back end (default: every core)"},
     {"selftest", nullptr,
      "instead of serving, check every engine, each in a process of its own, and print JSON"},
@@ -61,6 +63,7 @@ constexpr Paragraph kDetails[] = {
     {"D4R_SELFTEST=off", "serves engines without first checking them on the GPU"},
     {"D4R_SELFTEST_SECONDS", "after which a check counts as hung (default: 60)"},
     {"D4R_SELFTEST_LINES", "of the check's large frame, from 36 to 4320 (default: 2160)"},
+    {"D4R_VULKAN_MATRICES=off", "the Vulkan back end uses no cooperative matrices"},
     {"D4R_MODULES=off", "no module is checked or loaded"},
     {"Only the user may write to the socket folder, which holds one daemon at a time. Sockets that a killed "
      "daemon left are replaced. If they or the folder are removed, the daemon makes them again, or exits if "
@@ -101,9 +104,9 @@ absl::Status CheckOptions(const Arguments& arguments) {
        "--captures, --allow-inexact, --benchmark and --weights need --check-module; to serve weights, see "
        "d4rctl module load"},
       {backend == "cpu" && arguments.Has("gpu"), "--gpu cannot go with --backend cpu"},
+      {backend != "vulkan" && arguments.Has("target"), "--target needs --backend vulkan"},
       // A check gets the daemon's Threads, whatever its device has turned out to be.
-      {(backend == "hip" || backend == "cuda") && arguments.Get("threads", "0") != "0" &&
-           !ChecksOne(arguments),
+      {backend != "auto" && backend != "cpu" && arguments.Get("threads", "0") != "0" && !ChecksOne(arguments),
        "--threads is for the CPU back end"}};
   for (const auto& [made, message] : mistakes) {
     if (made) return absl::InvalidArgumentError(message);
@@ -153,8 +156,10 @@ absl::StatusOr<CatalogOptions> ReadOptions(const Arguments& arguments, const Set
   if (!rocm.empty()) setenv("ROCM_PATH", rocm.c_str(), 1);
   return CatalogOptions{.device = {.backend = backend,
                                    .kernel_dir = self_test.data_dir / "kernels",
+                                   .target = arguments.Get("target"),
                                    .cpu_threads = threads,
-                                   .pci_address = gpu},
+                                   .pci_address = gpu,
+                                   .cache_dir = self_test.cache_dir},
                         .self_test = self_test,
                         .tests_gpus = tests_gpus};
 }
@@ -170,7 +175,9 @@ absl::Status CheckEveryEngine(const Arguments& arguments, const CatalogOptions& 
   D4R_TRY(CheckNamedGpu(NamedGpu(arguments, options), opened.device->info(), opened.reason));
   const SelfTester tester(options.self_test, opened.device->info());
   std::vector<Verdict> verdicts;
-  for (const EngineInfo& engine : ListEngines()) verdicts.push_back(tester.Check(engine));
+  for (const EngineInfo& engine : ListEngines()) {
+    if (CheckKernelsFor(engine, opened.device->info()).ok()) verdicts.push_back(tester.Check(engine));
+  }
   std::puts(ReportAsJson(opened.device->info(), opened.reason, verdicts).c_str());
   return absl::OkStatus();
 }

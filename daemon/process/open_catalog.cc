@@ -20,13 +20,20 @@ std::vector<DeviceOptions> Attempts(const DeviceOptions& wanted) {
   DeviceOptions next = wanted;
   next.pci_address.clear();
   if (!wanted.pci_address.empty()) attempts.push_back(next);
-  if (wanted.backend != "auto") return attempts;
-  next.software_allowed = false;
-  for (const std::string backend : {"cuda", "vulkan", "cpu"}) {
+  const bool is_auto = wanted.backend == "auto";
+  next.software_allowed = !is_auto;
+  const auto add = [&](const char* backend, const char* target, const std::string& pci_address) {
     next.backend = backend;
-    next.pci_address = backend == "vulkan" ? wanted.pci_address : "";
+    next.target = target;
+    next.pci_address = pci_address;
     attempts.push_back(next);
-  }
+  };
+  if (is_auto) add("cuda", "", "");
+  if (is_auto) add("vulkan", "", wanted.pci_address);
+  // A driver may get its matrices wrong, and nothing else.
+  if (is_auto || (wanted.backend == "vulkan" && wanted.target.empty()))
+    add("vulkan", "halves", wanted.pci_address);
+  if (is_auto) add("cpu", "", "");
   return attempts;
 }
 
@@ -92,15 +99,14 @@ absl::StatusOr<Catalog> Load(OpenedDevice opened, const CatalogOptions& options)
 }  // namespace
 
 absl::StatusOr<Catalog> OpenCatalog(const CatalogOptions& options) {
-  std::set<std::pair<std::string, std::string>> tried;
+  std::set<std::string> tried;
   std::vector<std::string> failures;
   for (const DeviceOptions& attempt : Attempts(options.device)) {
     absl::StatusOr<OpenedDevice> opened = OpenDevice(attempt);
     if (!opened.ok() && failures.empty()) return opened.status();
     if (!opened.ok()) continue;
-    if (const DeviceInfo& info = opened->device->info();
-        !tried.emplace(info.backend, info.pci_address).second)
-      continue;
+    const DeviceInfo& info = opened->device->info();
+    if (!tried.insert(absl::StrCat(info.backend, info.target, info.pci_address)).second) continue;
     D4R_TRY_ASSIGN(Catalog catalog, Load(*std::move(opened), options));
     if (!catalog.engines.empty() && !catalog.engines[0].info.needs_guides) {
       if (failures.empty()) return catalog;

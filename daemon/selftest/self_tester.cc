@@ -46,6 +46,14 @@ Verdict Interpret(const EngineInfo& engine, const absl::StatusOr<ChildOutcome>& 
 
 }  // namespace
 
+std::vector<std::string> SelfTester::CommandOn(const DeviceInfo& device, const Options& options) {
+  std::vector<std::string> command = {options.program, "--backend=" + device.backend,
+                                      "--gpu=" + device.pci_address,
+                                      "--data-dir=" + options.data_dir.string()};
+  if (device.backend == "vulkan") command.push_back("--target=" + device.target);
+  return command;
+}
+
 SelfTester::SelfTester(Options options, DeviceInfo device)
     : options_(std::move(options)), device_(std::move(device)), cache_(options_.cache_dir) {
   common_key_.Add(device_.name).Add(device_.target).Add(device_.driver_version);
@@ -68,9 +76,9 @@ Verdict SelfTester::Check(const EngineInfo& engine) const {
   Log("self-test: checking engine ", name, " on ", device_.name);
   const Digest key = KeyOf(engine);  // first, in case a file is replaced meanwhile
   const auto start = std::chrono::steady_clock::now();
-  const auto child = RunChild({options_.program, "--check-engine=" + name, "--backend=" + device_.backend,
-                               "--gpu=" + device_.pci_address, "--data-dir=" + options_.data_dir.string()},
-                              options_.timeout);
+  std::vector<std::string> command = CommandOn(device_, options_);
+  command.insert(command.begin() + 1, "--check-engine=" + name);
+  const auto child = RunChild(command, options_.timeout);
   Verdict verdict = Interpret(engine, child, options_.timeout);
   verdict.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   if (device_.is_gpu && verdict.result != kUnknown) cache_.Put(EntryName(engine), key, ToJson(verdict));
@@ -78,7 +86,9 @@ Verdict SelfTester::Check(const EngineInfo& engine) const {
 }
 
 std::string SelfTester::EntryName(const EngineInfo& engine) const {
-  return absl::StrCat("selftest-", device_.backend, "-",
+  // Both of Vulkan's forms may be tried at one start.
+  const char* form = device_.target == "matrices" ? "-matrices" : "";
+  return absl::StrCat("selftest-", device_.backend, form, "-",
                       absl::StrReplaceAll(device_.pci_address, {{":", "_"}, {"/", "_"}}), "-",
                       std::string(engine.name));
 }

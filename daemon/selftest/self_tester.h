@@ -5,6 +5,7 @@
 #include <chrono>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "daemon/cache/cache.h"
 #include "daemon/selftest/verdict.h"
@@ -21,6 +22,9 @@ class SelfTester {
     std::chrono::milliseconds timeout = std::chrono::seconds(60);  // for each engine
     int large_lines = selftest::kLargeLines;  // of the large frame; the program inherits D4R_SELFTEST_LINES
   };
+
+  // Starts the program on that very device. What it is to check is left to add.
+  static std::vector<std::string> CommandOn(const DeviceInfo& device, const Options& options);
 
   SelfTester(Options options, DeviceInfo device);
 

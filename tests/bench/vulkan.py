@@ -1,8 +1,8 @@
 """Q on Vulkan, with and without matrices, beside Q on CUDA or HIP: python3 -m tests.bench.vulkan
 
-Times whole frames by each back end's timestamps, with d4r-engine. The back ends take turns in each round, so that
-a drifting clock favours none. Prints JSON: for each size the medians, and Vulkan's times over the peer's. A back
-end that cannot run has its error in place of a time, and the exit status is then 1.
+Times whole frames by each back end's timestamps, with d4r-engine. The back ends take turns in each round, so
+that a drifting clock favours none. Prints JSON: for each size the medians, and Vulkan's times over the
+peer's. A back end that cannot run has its error in place of a time, and the exit status is then 1.
 """
 
 import argparse

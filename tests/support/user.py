@@ -55,7 +55,7 @@ class User:
         return self.run(*words, exit_code=1)
 
     def start_daemon(self, backend: str = "cpu", *options: str) -> None:
-        threads = [] if backend in {"hip", "cuda"} else ["--threads=1"]
+        threads = [] if backend in {"hip", "cuda", "vulkan"} else ["--threads=1"]
         self.daemon = subprocess.Popen(
             [self.prefix / "bin/d4rd", "--backend", backend, *threads, *options], env=self.env
         )

@@ -190,7 +190,7 @@ absl::Status RunWarm(const Arguments& arguments) {
   D4R_TRY_ASSIGN(Daemon daemon, Daemon::FindOrStart(arguments.Get("backend", "auto")));
   // First, since a plan's view takes its tiles as it is made.
   bool tuned = false;
-  if (daemon.device().is_gpu && !arguments.Has("no-tune")) {
+  if (daemon.device().is_gpu && daemon.device().backend != "vulkan" && !arguments.Has("no-tune")) {
     const absl::Status status = TuneEngines(daemon.device(), arguments.Get("output"));
     tuned = status.ok();
     if (!tuned) Note(absl::StrCat("warning: engine E is not fully tuned: ", status.message()));

@@ -114,8 +114,9 @@ void CheckVersion(const v1::Version& daemon, Findings& findings) {
 void CheckDevice(const v1::GetStatusReply& status, bool is_users, Findings& findings) {
   const v1::Device& device = status.device();
   if (device.is_gpu()) {
+    const char* at = device.pci_address().empty() ? "" : " at ";
     findings.push_back({Level::kOk, "gpu",
-                        absl::StrCat(device.name(), " (", device.target(), ") at ", device.pci_address(),
+                        absl::StrCat(device.name(), " (", device.target(), ")", at, device.pci_address(),
                                      " runs on ", device.backend())});
   }
   for (Finding& finding : DiagnoseGpus(status)) {
@@ -123,7 +124,10 @@ void CheckDevice(const v1::GetStatusReply& status, bool is_users, Findings& find
     if (is_users && !absl::StrContains(finding.remedy, "restart")) finding.remedy += ". Then restart d4rd";
     findings.push_back(finding);
   }
+  if (std::ranges::any_of(status.withheld(), &v1::WithheldEngine::no_kernels))
+    findings.push_back({Level::kOk, "engine_q_alone", "this back end serves engine Q, and no other"});
   for (const v1::WithheldEngine& engine : status.withheld()) {
+    if (engine.no_kernels()) continue;
     findings.push_back(
         {Level::kWarning, "engine_withheld",
          absl::StrCat("engine ", engine.name(), " is withheld: ", engine.reason()),
@@ -254,7 +258,9 @@ constexpr Paragraph kDoctorDetails[] = {
     {"game_libraries_missing", "it lacks a library for Linux games"},
     {"settings_invalid", "d4r.ini is refused"},
     {"These are faults if they leave the daemon on the CPU, and warnings if another GPU works. A missing "
-     "driver is reported only if the PCI bus has a card of that vendor and no discrete GPU works."},
+     "driver is reported only if the PCI bus has a card of that vendor and no discrete GPU works on HIP or "
+     "CUDA. "
+     "Beside Vulkan in halves, neither of those is reported."},
     {"kfd_missing, kfd_not_permitted",
      "a Radeon has no /dev/kfd; you may not use it, and the remedy names the group"},
     {"rocm_missing, rocm_incomplete, rocm_version, hip_library, hip_lists_no_gpu",

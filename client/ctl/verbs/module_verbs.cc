@@ -109,6 +109,10 @@ absl::Status RunNew(const Arguments& arguments) {
   v1::ListModulesReply reply;
   D4R_TRY(daemon.Explain(ListModules(daemon.socket_dir(), reply)));
   if (!arguments.Has("target")) device = reply.device();
+  if (device.backend() == "vulkan") {
+    return Invalid(
+        "the vulkan back end takes no kernel modules, only a file of weights; name another with --backend");
+  }
   if (device.target().starts_with("compute_")) {
     return Invalid(
         "d4rd runs PTX on this GPU, and a module needs the chip's own code: build d4r with an nvcc that "

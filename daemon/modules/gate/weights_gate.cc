@@ -95,11 +95,10 @@ ModuleCheck CheckWeights(const SelfTester::Options& options, const DeviceInfo& d
     report.weights = (*weights)->sha256;
     report.id = report.weights.substr(0, 2 * sizeof(uint64_t));
     report.engine = (*weights)->file.engine();
-    const absl::StatusOr<std::string> detail =
-        JudgePictures(**weights,
-                      {options.program, "--backend=" + device.backend, "--gpu=" + device.pci_address,
-                       absl::StrCat("--threads=", cpu_threads), "--data-dir=" + options.data_dir.string()},
-                      order.timeout != seconds(0) ? order.timeout : kDefaultTimeout, cancelled);
+    std::vector<std::string> command = SelfTester::CommandOn(device, options);
+    command.push_back(absl::StrCat("--threads=", cpu_threads));
+    const absl::StatusOr<std::string> detail = JudgePictures(
+        **weights, command, order.timeout != seconds(0) ? order.timeout : kDefaultTimeout, cancelled);
     report.steps.push_back({"picture", "passed", detail.value_or("")});
     status = detail.status();
   }
