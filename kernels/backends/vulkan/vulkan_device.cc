@@ -65,10 +65,11 @@ class VulkanDevice final : public Device {
 absl::StatusOr<ShaderForm> ChooseForm(const Survey& survey, const std::string& target,
                                       std::vector<Obstacle>& notes) {
   const char* const no_code = "this build has no shaders with matrices";
-  const bool offered = survey.best_form.matrix_side != 0;
+  // lavapipe has matrices, but takes many minutes to compile Q with them.
+  const bool offered = survey.best_form.matrix_side != 0 && !survey.software();
   if (target == kHalves) return ShaderForm();
   if (target == kMatrices) {
-    if (!offered) return absl::UnimplementedError("its driver has no cooperative matrices of halves");
+    if (!offered) return absl::UnimplementedError("it has no hardware for cooperative matrices of halves");
     if (!HasMatrixShaders()) return absl::NotFoundError(no_code);
     return survey.best_form;
   }

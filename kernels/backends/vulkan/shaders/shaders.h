@@ -40,7 +40,8 @@ struct ShaderForm {
   // With matrices: a size that the device can be required to use, from an eighth of a matrix's elements to
   // kLargestSubgroup. Take 32 where there is a choice.
   uint32_t subgroup_size = 0;
-  // For a driver that runs on the CPU: the same arithmetic, in code that it compiles sooner.
+  // For a driver that runs on the CPU, without matrices: the same arithmetic, in code that it compiles
+  // sooner.
   bool software = false;
 };
 

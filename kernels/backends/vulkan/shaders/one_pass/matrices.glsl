@@ -19,15 +19,6 @@ const uint kOwnMatrices = kBlocks * kAcross;
 const uint kSubgroups = gl_WorkGroupSize.x / kSubgroupSize;
 const uint kMatrixChunks = kSide * kSideChunks;
 
-// lavapipe's lanes go in step, and each barrier adds seconds to its compilation.
-void MeetSubgroup() {
-  if (kSoftware) {
-    subgroupMemoryBarrierShared();
-  } else {
-    subgroupBarrier();
-  }
-}
-
 // A chunk for each thread. Weights pass through it, because RADV loads a matrix from an address half by half.
 shared uvec4 passing[gl_WorkGroupSize.x];
 
@@ -39,9 +30,9 @@ uvec4 FetchPart(uint at, uint count) {
 // Returns where the subgroup's parts lie together.
 uint Pass(uvec4 part) {
   const uint first = gl_SubgroupID * kSubgroupSize;
-  MeetSubgroup();
+  subgroupBarrier();
   passing[first + gl_SubgroupInvocationID] = part;
-  MeetSubgroup();
+  subgroupBarrier();
   return first;
 }
 
@@ -87,12 +78,12 @@ Sums Relu(Sums sums) {
 
 // A *strip* is the matrices of a square that make one matrix of outputs.
 void AddStrip(inout Sums sums, uvec4 parts[kAcross], uint row_at) {
-  [[unroll]] for (uint k = Zero(); k < kAcross; ++k)
+  [[unroll]] for (uint k = 0; k < kAcross; ++k)
     sums = coopMatMulAdd(ToWeights(parts[k]), LoadInputs(row_at, k), sums);
 }
 
 void FetchStrip(out uvec4 parts[kAcross], uint square_at, uint o) {
-  [[unroll]] for (uint k = Zero(); k < kAcross; ++k)
+  [[unroll]] for (uint k = 0; k < kAcross; ++k)
     parts[k] = FetchWeights(square_at + o * kAcross * kMatrixChunks, k);
 }
 
@@ -103,11 +94,11 @@ void Descend(int level) {
   [[dont_unroll]] for (uint item = gl_SubgroupID; item < parents / kSide * kAcross; item += kSubgroups) {
     const uint row = item / kAcross * kSide, o = item % kAcross;
     uvec4 parts[4][kAcross];
-    [[unroll]] for (uint child = Zero(); child < 4; ++child)
+    [[unroll]] for (uint child = 0; child < 4; ++child)
       FetchStrip(parts[child], layer + child * kSquareChunks, o);
     Sums sums = ToBias(Pass(FetchPart(layer + 4 * kSquareChunks, kRowChunks)), o);
     const uint child_stride = RowAt(level, parents) - RowAt(level, 0);
-    [[unroll]] for (uint child = Zero(); child < 4; ++child)
+    [[unroll]] for (uint child = 0; child < 4; ++child)
       AddStrip(sums, parts[child], RowAt(level, row) + child * child_stride);
     StoreSums(RowAt(level + 1, row), o, Relu(sums));
   }
@@ -138,20 +129,20 @@ uint OwnBlock(uint block) { return gl_SubgroupID * kSubgroupSize + block * kSide
 
 void StartWithBias(out OwnSums sums, uint at) {
   const uint passed = Pass(FetchPart(at, kRowChunks));
-  [[unroll]] for (uint i = Zero(); i < kOwnMatrices; ++i)
+  [[unroll]] for (uint i = 0; i < kOwnMatrices; ++i)
     sums.at[i] = ToBias(passed, i % kAcross);
 }
 
 // Adds a square of weights times those rows, or times their parents if `level` is 1.
 void AddSquare(inout OwnSums sums, uint at, int level) {
   uvec4 parts[kAcross][kAcross];
-  [[unroll]] for (uint o = Zero(); o < kAcross; ++o)
+  [[unroll]] for (uint o = 0; o < kAcross; ++o)
     FetchStrip(parts[o], at, o);
-  [[unroll]] for (uint k = Zero(); k < kAcross; ++k) {
+  [[unroll]] for (uint k = 0; k < kAcross; ++k) {
     Inputs inputs[kBlocks];
     [[unroll]] for (uint block = 0; block < kBlocks; ++block)
       inputs[block] = LoadInputs(RowAt(level, OwnBlock(block) % RowsOf(level)), k);
-    [[unroll]] for (uint o = Zero(); o < kAcross; ++o) {
+    [[unroll]] for (uint o = 0; o < kAcross; ++o) {
       const Weights weights = ToWeights(parts[o][k]);
       [[unroll]] for (uint block = 0; block < kBlocks; ++block) {
         const uint i = block * kAcross + o;
@@ -162,10 +153,10 @@ void AddSquare(inout OwnSums sums, uint at, int level) {
 }
 
 void ReplaceOwnRows(OwnSums sums, bool relu) {
-  MeetSubgroup();
-  [[unroll]] for (uint i = Zero(); i < kOwnMatrices; ++i)
+  subgroupBarrier();
+  [[unroll]] for (uint i = 0; i < kOwnMatrices; ++i)
     StoreSums(RowAt(0, OwnBlock(i / kAcross)), i % kAcross, relu ? Relu(sums.at[i]) : sums.at[i]);
-  MeetSubgroup();
+  subgroupBarrier();
 }
 
 void ApplySquare(out OwnSums sums, uint layer) {
@@ -177,7 +168,7 @@ void AscendToQuads() {
   const uint child = OwnBlock(0) / RowsOf(1);
   OwnSums sums;
   StartWithBias(sums, kUpAt + 4 * kSquareChunks + child * kRowChunks);
-  [[unroll]] for (uint i = Zero(); i < kOwnMatrices; ++i)
+  [[unroll]] for (uint i = 0; i < kOwnMatrices; ++i)
     sums.at[i] += LoadSums(RowAt(0, OwnBlock(i / kAcross)), i % kAcross);
   AddSquare(sums, kUpAt + child * kSquareChunks, 1);
   ReplaceOwnRows(sums, true);
