@@ -21,6 +21,7 @@ class Recipe:
     """What a checkpoint must share with the command that resumes it."""
 
     engine: str = "K"
+    slim: bool = False
     seed: int = dataclasses.field(default=0, metadata={"help": "of the first weights and of every scene"})
     round_steps: int = dataclasses.field(default=1000, metadata={"help": "steps between checkpoints"})
     pool_rounds: int = dataclasses.field(default=3, metadata={"help": "rounds that share a pool of scenes"})
@@ -60,9 +61,12 @@ def resume(
                 sys.exit(f"{path}: not a checkpoint of format {VERSION}")
             for name, value in json.loads(notes["recipe"]).items():
                 if value != getattr(recipe, name):
-                    sys.exit(
-                        f"{path}: trained with --{name.replace('_', '-')} {value}; pass that or a new --out"
-                    )
+                    option = f"--{name.replace('_', '-')}"
+                    if isinstance(value, bool):
+                        sys.exit(
+                            f"{path}: trained {'with' if value else 'without'} {option}; use a new --out"
+                        )
+                    sys.exit(f"{path}: trained with {option} {value}; pass that or a new --out")
             stored = set(file.keys())
             starts = {name: start for name, start in _table_starts(model).items() if name in stored}
             for name, tensor in (optimizer.state() | starts).items():

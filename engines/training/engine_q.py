@@ -1,7 +1,4 @@
-"""Engine Q in PyTorch. OnePassWeights in kernels/ops/network.h states the network.
-
-A slim network has zeros in and out of its quads' upper channels. No gradient reaches those, so it stays slim.
-"""
+"""Engine Q in PyTorch. OnePassWeights in kernels/ops/network.h states the network."""
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +8,7 @@ from .engine import Engine, Mosaic, State, low_precision
 from .temporal import Frame, History, fold, unfold
 
 WIDTH = 32
+SLIM_WIDTH = 16
 COARSE_LEVELS = 3
 TILE_QUADS = 2**COARSE_LEVELS
 
@@ -30,6 +28,15 @@ class EngineQ(Engine):
         nn.init.constant_(self.hidden.bias, 0.1)
         nn.init.zeros_(self.controls.weight)
         nn.init.zeros_(self.controls.bias)
+
+    @torch.no_grad()
+    def make_slim(self) -> None:
+        """Cuts a quad's upper channels off. No gradient reaches them then, so training leaves them zero."""
+        for writer in (self.first, self.again, self.mix, self.up[0]):
+            for tensor in writer.parameters():
+                tensor.view(-1, WIDTH, *tensor.shape[1:])[:, SLIM_WIDTH:] = 0
+        for reader in (self.down[0], self.mix, self.hidden):
+            reader.get_parameter("weight").view(-1, WIDTH)[:, SLIM_WIDTH:] = 0
 
     def feature_layers(self) -> list[nn.Linear]:
         return [self.first, self.again]

@@ -25,6 +25,7 @@ from . import checkpoint, trials, weight_file
 from .calibration import calibrated
 from .checkpoint import Recipe
 from .engine import Engine
+from .engine_q import EngineQ
 from .feed import Feed
 from .loss import last_frame_psnr
 from .optimizer import FlatOptimizer
@@ -46,6 +47,7 @@ def parse_arguments() -> tuple[argparse.Namespace, Recipe]:
         type=Path,
         help="a weight file: all of the same engine's, or the shared layers of another's",
     )
+    parser.add_argument("--slim", action="store_true", help="for Q: half the channels a quad, for slow GPUs")
     length = parser.add_mutually_exclusive_group()
     length.add_argument(
         "--rounds", type=int, default=36, help="in all (default 36); 0 saves the first weights"
@@ -76,6 +78,8 @@ def parse_arguments() -> tuple[argparse.Namespace, Recipe]:
         parser.error("--budget-minutes must be a number above 0")
     if not 0 < arguments.rate < np.inf:
         parser.error("--rate must be a number above 0")
+    if arguments.slim and arguments.engine != EngineQ.NAME:
+        parser.error("--slim is for --engine Q")
     if arguments.side % 4:
         parser.error("--side must be a multiple of 4")
     if arguments.device == "cuda" and not torch.cuda.is_available():
@@ -114,6 +118,8 @@ def make_model(recipe: Recipe, start_from: Path | None) -> Engine:
             weight_file.start_from(model, weight_file.load(start_from))
         except ValueError as error:
             sys.exit(f"--start-from {error}")
+    if recipe.slim and isinstance(model, EngineQ):
+        model.make_slim()
     return model
 
 

@@ -69,6 +69,15 @@ def test_a_resumed_run_keeps_the_tables_that_it_started_from(tmp_path):
     torch.testing.assert_close(load_file(tmp_path / "k.safetensors"), load_file(first), atol=0, rtol=0)
 
 
+def test_a_slim_network_stays_slim(tmp_path):
+    start = f"--start-from={SHIPPED_K.with_name('q.safetensors')}"
+    trained_values(tmp_path, "--engine=Q", "--slim", "--rounds=1", start)
+    tensors = load_file(tmp_path / "q.safetensors")
+    for reader in ("down.0", "mix", "hidden"):
+        used = tensors[f"{reader}.weight"].view(-1, 32).any(0)
+        assert used.tolist() == [True] * 16 + [False] * 16, reader
+
+
 def test_the_weights_to_start_from_are_never_replaced(tmp_path):
     start = shutil.copy(SHIPPED_K, tmp_path)
     result = run(tmp_path, "--rounds=0", f"--start-from={start}")
