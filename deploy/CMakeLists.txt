@@ -4,17 +4,19 @@ include(CMakePackageConfigHelpers)
 
 add_subdirectory(manual)
 add_custom_target(d4r_installed)
-add_dependencies(d4r_installed d4rd d4rctl d4r-replay d4r-profile d4r_game_libraries d4r_code_objects d4r_demo d4r_manual)
+add_dependencies(d4r_installed d4rd d4rctl d4r_game_libraries d4r_code_objects d4r_demo d4r_manual)
 
 set_target_properties(d4rctl PROPERTIES INSTALL_RPATH "$ORIGIN/../lib" BUILD_WITH_INSTALL_RPATH ON)
-install(TARGETS d4rd d4rctl d4r-replay d4r-profile DESTINATION bin)
+install(TARGETS d4rd d4rctl DESTINATION bin)
+# Links to d4rd.
+install(FILES "${CMAKE_BINARY_DIR}/bin/d4r-profile" "${CMAKE_BINARY_DIR}/bin/d4r-replay" DESTINATION bin)
 
 # Folding identical functions makes the programs a tenth smaller. GNU's default linker cannot.
 include(CheckLinkerFlag)
 set(folding -fuse-ld=gold LINKER:--icf=safe)
 check_linker_flag(CXX "${folding}" D4R_LINKER_FOLDS)
 if(D4R_LINKER_FOLDS AND NOT D4R_SANITIZE)
-  foreach(program d4rd d4rctl d4r-replay d4r-profile)
+  foreach(program d4rd d4rctl)
     target_link_options(${program} PRIVATE ${folding} LINKER:--gc-sections)
   endforeach()
 endif()

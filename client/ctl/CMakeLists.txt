@@ -8,4 +8,4 @@ endforeach()
 
 add_executable(d4rctl main.cc)
 target_link_libraries(d4rctl PRIVATE d4r_verbs)
-add_dependencies(d4rctl d4r-profile d4r-replay)
+add_dependencies(d4rctl d4rd)

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string>
+#include <string_view>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
@@ -16,6 +17,8 @@
 #include "daemon/process/open_catalog.h"
 #include "daemon/selftest/engine_check.h"
 #include "daemon/server/gpu_policy.h"
+#include "daemon/tools/profile/command.h"
+#include "daemon/tools/replay/command.h"
 #include "kernels/backends/named_gpu.h"
 #include "proto/base/status.h"
 #include "proto/command_line/shared_options.h"
@@ -272,4 +275,10 @@ Program Declaration() {
 }  // namespace
 }  // namespace d4r
 
-int main(int argc, char** argv) { return d4r::RunCommandLine(d4r::Declaration(), argc, argv); }
+// The two tools are links to this file.
+int main(int argc, char** argv) {
+  const std::string_view name = program_invocation_short_name;
+  if (name == "d4r-profile") return d4r::profile::RunAndKeepWinners(argc, argv);
+  if (name == "d4r-replay") return d4r::replay::RunCommand(argc, argv);
+  return d4r::RunCommandLine(d4r::Declaration(), argc, argv);
+}

@@ -78,7 +78,8 @@ def add_notices(libraries: dict[str, Path], notices: Path) -> None:
 
 
 def main(tree: Path) -> None:
-    programs = [*(tree / "bin").iterdir(), tree / "share/d4r/demo/unpack"]
+    programs = [file for file in (tree / "bin").iterdir() if not file.is_symlink()]
+    programs.append(tree / "share/d4r/demo/unpack")
     libraries = libraries_to_bundle(programs, tree)
     add_notices(libraries, tree / NOTICES)
     (tree / BUNDLED).mkdir()

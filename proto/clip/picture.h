@@ -6,24 +6,15 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
+#include "proto/base/size.h"
 
 namespace d4r::clip {
 
-inline constexpr int kMaxSide = 8192;
+using d4r::kMaxSide;
+using d4r::Size;
 
 using Vec2 = std::array<float, 2>;
 using Matrix = std::array<float, 16>;  // laid out as in d4r.h
-
-struct Size {
-  int width = 0;
-  int height = 0;
-
-  size_t pixels() const { return static_cast<size_t>(width) * height; }
-  bool FitsIn(Size other) const { return width <= other.width && height <= other.height; }
-  std::string ToString() const { return absl::StrCat(width, "x", height); }
-  friend bool operator==(const Size&, const Size&) = default;
-};
 
 struct Rectangle {
   int x = 0;

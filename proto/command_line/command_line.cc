@@ -8,15 +8,15 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "proto/clip/errors.h"
+#include "proto/base/status.h"
 #include "proto/command_line/help.h"
 #include "proto/command_line/parser.h"
 
 namespace d4r {
 namespace {
 
-using clip::Invalid;
 using command_line::AllOptions;
+using command_line::Invalid;
 using command_line::Quoted;
 using command_line::ReadWords;
 using Words = std::vector<std::string>;
@@ -139,15 +139,15 @@ absl::StatusOr<int> ParseCount(const std::string& name, const std::string& text,
   return Invalid(name, " must be a whole number from 1 to ", most, ", not ", Quoted(text));
 }
 
-absl::StatusOr<clip::Size> ParseSize(const std::string& name, const std::string& text) {
+absl::StatusOr<Size> ParseSize(const std::string& name, const std::string& text) {
   const Words sides = absl::StrSplit(text, absl::ByAnyChar("xX"));
-  clip::Size size;
+  Size size;
   if (sides.size() == 2 && absl::SimpleAtoi(sides[0], &size.width) &&
-      absl::SimpleAtoi(sides[1], &size.height) && clip::Size{1, 1}.FitsIn(size) &&
-      size.FitsIn({clip::kMaxSide, clip::kMaxSide})) {
+      absl::SimpleAtoi(sides[1], &size.height) && Size{1, 1}.FitsIn(size) &&
+      size.FitsIn({kMaxSide, kMaxSide})) {
     return size;
   }
-  return Invalid(name, " must be WIDTHxHEIGHT with sides from 1 to ", clip::kMaxSide, ", not ", Quoted(text));
+  return Invalid(name, " must be WIDTHxHEIGHT with sides from 1 to ", kMaxSide, ", not ", Quoted(text));
 }
 
 std::string Arguments::Get(const std::string& option, const std::string& otherwise) const {
@@ -158,7 +158,7 @@ absl::StatusOr<int> Arguments::GetCount(const std::string& option, int most, con
   return ParseCount("--" + option, Get(option, otherwise), most);
 }
 
-absl::StatusOr<clip::Size> Arguments::GetSize(const std::string& option, const char* otherwise) const {
+absl::StatusOr<Size> Arguments::GetSize(const std::string& option, const char* otherwise) const {
   return ParseSize("--" + option, Get(option, otherwise));
 }
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "proto/clip/picture.h"
+#include "proto/base/size.h"
 
 namespace d4r {
 
@@ -35,14 +35,14 @@ struct Paragraph {
 
 // `name` is what the error calls the text, such as "--frames".
 absl::StatusOr<int> ParseCount(const std::string& name, const std::string& text, int most);
-absl::StatusOr<clip::Size> ParseSize(const std::string& name, const std::string& text);
+absl::StatusOr<Size> ParseSize(const std::string& name, const std::string& text);
 
 struct Arguments {
   bool Has(const std::string& option) const { return options.contains(option); }
   std::string Get(const std::string& option, const std::string& otherwise = "") const;
   // Both fail if the option is absent and there is no `otherwise`.
   absl::StatusOr<int> GetCount(const std::string& option, int most, const char* otherwise = "") const;
-  absl::StatusOr<clip::Size> GetSize(const std::string& option, const char* otherwise = "") const;
+  absl::StatusOr<Size> GetSize(const std::string& option, const char* otherwise = "") const;
 
   std::map<std::string, std::string> options;                 // the last value of each; empty for a switch
   std::vector<std::pair<std::string, std::string>> in_order;  // the options again, with every repeat

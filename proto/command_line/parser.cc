@@ -5,13 +5,11 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
-#include "proto/clip/errors.h"
+#include "proto/base/status.h"
 #include "proto/command_line/help.h"
 
 namespace d4r::command_line {
 namespace {
-
-using clip::Invalid;
 
 // CLI11 would take the word after "--name=" as its value, and "[a,b]" as a list. A zero at the end, which no
 // argument can hold, keeps such a word as it was typed.

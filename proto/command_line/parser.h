@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "proto/command_line/command_line.h"
 
 namespace d4r::command_line {
@@ -13,6 +14,11 @@ namespace d4r::command_line {
 // operand.
 absl::Status ReadWords(std::span<const Option> options, bool until_operand,
                        std::span<const std::string> words, Arguments& arguments);
+
+template <typename... Parts>
+absl::Status Invalid(const Parts&... parts) {
+  return absl::InvalidArgumentError(absl::StrCat(parts...));
+}
 
 // A word of the user's, for a message.
 std::string Quoted(const std::string& word);

@@ -53,8 +53,8 @@ absl::Status Play(d4r_client* client, const char* engine, uint32_t width, uint32
 }
 
 absl::Status Run(const d4r::Arguments& arguments) {
-  D4R_TRY_ASSIGN(const int width, d4r::ParseCount("WIDTH", arguments.operands[1], d4r::clip::kMaxSide));
-  D4R_TRY_ASSIGN(const int height, d4r::ParseCount("HEIGHT", arguments.operands[2], d4r::clip::kMaxSide));
+  D4R_TRY_ASSIGN(const int width, d4r::ParseCount("WIDTH", arguments.operands[1], d4r::kMaxSide));
+  D4R_TRY_ASSIGN(const int height, d4r::ParseCount("HEIGHT", arguments.operands[2], d4r::kMaxSide));
   d4r_client* client = nullptr;
   if (d4r_client_create(nullptr, &client) != D4R_OK) return absl::InternalError("cannot make a client");
   for (const int signal : {SIGTERM, SIGINT}) std::signal(signal, [](int) { stopped = 1; });

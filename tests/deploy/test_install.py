@@ -29,6 +29,10 @@ def test_a_moved_prefix_upscales_its_sample_with_its_own_files(user, prefix):
     user.run("upscale", prefix / "share/d4r/sample/clip.json", "-o", "out")
     assert len(files_in(user.folder / "out")) == 25
     assert all(any(user.game(engine).run_frame()) for engine in ("K", "M", "RR", "E", "Q"))
+    assert user.json("profile", "--backend=cpu", "--list-instances")["problems"]
+    assert user.json("replay", ROOT / "tests/compatibility/0.1/launches", "--backend=cpu", "--runs=1")[
+        "launches"
+    ]
     user.run("module", "new", "mine")
     assert files_in(user.folder / "mine") == files_in(BUILD / "module-template/cpu") | {"config.mk"}
 
@@ -59,7 +63,7 @@ def test_nothing_leads_out_of_the_prefix(prefix):
 
 
 def test_the_stripped_programs_with_their_libraries_stay_under_25_mb(prefix, tmp_path):
-    programs = sorted((prefix / "bin").iterdir())
+    programs = sorted({file.resolve() for file in (prefix / "bin").iterdir()})
     libraries = {Path(path) for path in re.findall(r"=> (.*) \(0x", output("ldd", *programs))}
     if any(re.match(r"lib(a|t|ub)san", library.name) for library in libraries):
         pytest.skip("sanitizers make the programs larger")

@@ -1,2 +1,2 @@
-add_executable(d4r-profile main.cc)
-target_link_libraries(d4r-profile PRIVATE d4r_profile d4r_tuning)
+add_library(d4r_profile_command STATIC command.cc)
+target_link_libraries(d4r_profile_command PRIVATE d4r_profile d4r_tuning)

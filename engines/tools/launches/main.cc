@@ -93,8 +93,8 @@ absl::Status ListFrame(std::string_view name, const ViewDesc& desc, nlohmann::js
 }
 
 absl::Status Run(const Arguments& arguments) {
-  D4R_TRY_ASSIGN(const clip::Size render, ParseSize("RENDER", arguments.operands[0]));
-  D4R_TRY_ASSIGN(const clip::Size output, ParseSize("OUTPUT", arguments.operands[1]));
+  D4R_TRY_ASSIGN(const Size render, ParseSize("RENDER", arguments.operands[0]));
+  D4R_TRY_ASSIGN(const Size output, ParseSize("OUTPUT", arguments.operands[1]));
   ViewDesc desc = {.alpha = arguments.Has("optional-ops")};
   desc.max_render = {render.width, render.height};
   desc.output = {output.width, output.height};

@@ -47,8 +47,8 @@ struct Rig {
 
 absl::StatusOr<Rig> OpenRig(const Arguments& arguments) {
   Rig rig;
-  D4R_TRY_ASSIGN(const clip::Size render, arguments.GetSize("render", "1920x1080"));
-  D4R_TRY_ASSIGN(const clip::Size output, arguments.GetSize("output", "3840x2160"));
+  D4R_TRY_ASSIGN(const Size render, arguments.GetSize("render", "1920x1080"));
+  D4R_TRY_ASSIGN(const Size output, arguments.GetSize("output", "3840x2160"));
   rig.desc.max_render = {render.width, render.height};
   rig.desc.output = {output.width, output.height};
   const std::filesystem::path data = arguments.Get("data", DefaultDataDir());

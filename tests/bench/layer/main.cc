@@ -13,7 +13,7 @@ namespace {
 
 absl::Status ReadSize(const Arguments& arguments, const char* option, VkExtent2D& extent) {
   if (!arguments.Has(option)) return absl::OkStatus();
-  D4R_TRY_ASSIGN(const clip::Size size, arguments.GetSize(option));
+  D4R_TRY_ASSIGN(const Size size, arguments.GetSize(option));
   extent = {static_cast<uint32_t>(size.width), static_cast<uint32_t>(size.height)};
   return absl::OkStatus();
 }

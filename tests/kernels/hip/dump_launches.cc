@@ -25,8 +25,8 @@ absl::Status Dump(const Arguments& arguments) try {
   const std::string engine_name = arguments.Get("engine", "K");
   const std::string target = arguments.Get("target", "gfx1201");
   const int frames = Check(arguments.GetCount("frames", INT_MAX, "2"));
-  const clip::Size render = Check(arguments.GetSize("render", "26x17"));
-  const clip::Size output = Check(arguments.GetSize("output", "45x30"));
+  const Size render = Check(arguments.GetSize("render", "26x17"));
+  const Size output = Check(arguments.GetSize("output", "45x30"));
   const capture::Scene scene = {
       .render = {render.width, render.height}, .output = {output.width, output.height}, .frames = frames};
   if (!target.starts_with("gfx")) throw std::invalid_argument("--target must be a Radeon's, such as gfx1201");

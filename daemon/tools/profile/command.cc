@@ -1,9 +1,10 @@
-// d4r-profile, with its winners going to the daemon's tuning cache.
+#include "daemon/tools/profile/command.h"
+
 #include "daemon/cache/tuning.h"
 #include "engines/tools/profile/command.h"
 #include "kernels/backends/open_device.h"
 
-namespace d4r {
+namespace d4r::profile {
 namespace {
 
 void Keep(const DeviceInfo& device, std::span<const ProductOp> winners) {
@@ -11,6 +12,7 @@ void Keep(const DeviceInfo& device, std::span<const ProductOp> winners) {
 }
 
 }  // namespace
-}  // namespace d4r
 
-int main(int argc, char** argv) { return d4r::profile::RunCommand(argc, argv, d4r::Keep); }
+int RunAndKeepWinners(int argc, char** argv) { return RunCommand(argc, argv, Keep); }
+
+}  // namespace d4r::profile

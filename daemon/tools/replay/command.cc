@@ -1,5 +1,5 @@
-// d4r-replay: the work of `d4rctl replay` and `d4rctl relations`. It has a process and a device of its own,
-// so a kernel that faults takes no game down. d4rctl checks the options.
+#include "daemon/tools/replay/command.h"
+
 #include <algorithm>
 #include <cstdio>
 
@@ -209,9 +209,10 @@ Program Declaration(Command& command) {
 }
 
 }  // namespace
-}  // namespace d4r::replay
 
-int main(int argc, char** argv) {
-  d4r::replay::Command command;
-  return d4r::RunCommandLine(d4r::replay::Declaration(command), argc, argv);
+int RunCommand(int argc, char** argv) {
+  Command command;
+  return RunCommandLine(Declaration(command), argc, argv);
 }
+
+}  // namespace d4r::replay
