@@ -116,7 +116,7 @@ TEST(CommandLineTest, AMistakeIsNamedAndNothingRuns) {
       {"file copy a --fail=no", "--fail takes no value"},
       {"file copy a --memory disk", "--memory must be one of host|gpu, not \"disk\""},
       {"wait --all 1 \x1b[2J", "\"\\x1b[2J\""},
-      {"wait --\x1b[2J", "--\\x1b[2J"}};
+      {"wait --x\x1b[2J", "--x\\x1b[2J"}};
   for (const auto& [line, cause] : cases) {
     const Outcome outcome = Type(line);
     EXPECT_EQ(outcome.status, 2) << line;
