@@ -94,10 +94,11 @@ function(d4r_use_precompiled_under name folder)
 endfunction()
 
 # d4r_precompile_for(NAME HEADER FOLDER...): for the C++ programs and static libraries under these folders, at the
-# project's level of optimisation, at -O0, and for the fuzzers. Other kinds are too few to repay a header of their own.
+# project's level of optimisation, at -O0 and -Os, and for the fuzzers. Other kinds are too few to repay a header.
 function(d4r_precompile_for name header)
   d4r_precompile(${name} "${header}")
   d4r_precompile(${name}-O0 "${header}" -O0)
+  d4r_precompile(${name}-Os "${header}" -Os)
   d4r_precompile(${name}-fuzzed "${header}" -fsanitize=fuzzer-no-link)
   foreach(folder ${ARGN})
     d4r_use_precompiled_under(${name} "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
