@@ -189,7 +189,7 @@ int Dump(const Json& wanted) {
                {"memories", {{"full", MemoryOf(frame, false, form)}, {"slim", MemoryOf(frame, true, form)}}}};
   VkDevice device = OpenDevice(matrices, dump);
   Describe(device, Compile(device, ListPipelines(form).at(dispatch.pipeline)), dump);
-  std::cout << dump << std::endl;
+  std::cout << dump << '\n' << std::flush;
   std::_Exit(0);  // the driver's objects end with the process
 }
 
