@@ -43,9 +43,9 @@ constexpr Option kOptions[] = {
     MayBeEmpty({"metrics", "HOST:PORT",
                 "serve Prometheus metrics at /metrics to anyone who can reach the address, such as "
                 "127.0.0.1:9464; port 0 takes a free one (default: off)"}),
-    {"data-dir", "DIR",
-     "holds kernels/ and weights/ (default: $D4R_DATA_DIR, else ../share/d4r from the program's folder, else "
-     "the folder above it)"},
+    MayBeEmpty({"data-dir", "DIR",
+                "holds kernels/ and weights/ (default: $D4R_DATA_DIR, else ../share/d4r from the program's "
+                "folder, else the folder above it)"}),
     {"target", "halves|matrices",
      "with --backend vulkan: the shaders' form (default: matrices, if the GPU has them)"},
     {"threads", "N", "for the CPU back end (default: every core)"},
@@ -57,7 +57,7 @@ constexpr Option kOptions[] = {
     MayBeEmpty({"captures", "DIR", "with --check-module: replay these launches"}),
     {"allow-inexact", nullptr, "with --check-module: judge by error bounds instead of exact codes"},
     {"benchmark", nullptr, "with --check-module: time it against the baseline"},
-    {"weights", "FILE", "with --check-module: try it on these weights"}};
+    MayBeEmpty({"weights", "FILE", "with --check-module: try it on these weights"})};
 
 constexpr Paragraph kDetails[] = {
     {"What no option or variable sets comes from d4r.ini: $D4R_CONFIG, else $XDG_CONFIG_HOME/d4r/d4r.ini. "

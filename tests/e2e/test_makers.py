@@ -113,3 +113,10 @@ def test_d4rd_refuses_what_could_not_take_effect(user, words, cause):
     command = [d4rd, *words.split()] if words.startswith("--") else ["env", words, d4rd]
     ended = subprocess.run(command, env=user.env, capture_output=True, text=True, timeout=120)
     assert ended.returncode == 1 and cause in ended.stderr, ended.stderr
+
+
+def test_d4rd_takes_the_empty_values_that_it_passes_to_its_checks(user):
+    empty = [f"--{option}=" for option in ("captures", "gpu", "weights", "data-dir", "metrics")]
+    command = [user.prefix / "bin/d4rd", *empty, "--backend=cpu", "--check-engine=absent"]
+    ended = subprocess.run(command, env=user.env, capture_output=True, text=True, timeout=120)
+    assert ended.returncode == 1 and "absent" in ended.stderr, ended.stderr
