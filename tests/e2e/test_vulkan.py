@@ -80,7 +80,6 @@ def test_a_moving_clip_is_within_55_db_of_the_cpus_in_either_memory(user):
     assert setup == ("vulkan", "gpu")
     scores = list(map(decibels, shared, expected))
     assert min(scores) >= 55, scores
-    print(f"from {min(scores):.1f} to {max(scores):.1f} dB")
     setup, copied = upscale(user, 2, "--memory=host")
     assert setup == ("vulkan", "host")
     assert np.array_equal(copied, shared[:2])
