@@ -53,7 +53,7 @@ class Command:
 
 
 def to_command(fields: dict[str, Any]) -> Command:
-    lists = {
+    lists: dict[str, Any] = {
         "options": [Option(**option) for option in fields["options"]],
         "details": [Paragraph(**paragraph) for paragraph in fields["details"]],
         "verbs": [to_command(verb) for verb in fields["verbs"]],
