@@ -1,9 +1,12 @@
 // What Device and Stream promise beyond ops.
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <thread>
 
+#include "absl/cleanup/cleanup.h"
 #include "kernels/device/transfer.h"
 #include "tests/support/test_devices.h"
 
@@ -56,8 +59,13 @@ TEST_P(StreamTest, ClearsAnyRangeOfBytes) {
 }
 
 TEST_P(StreamTest, ReadsAndWritesAMappingInItsTurn) {
-  alignas(4096) std::array<uint32_t, 1024> words = {};
-  const auto mapped = Check(device_->MapHost(words.data(), sizeof words));
+  constexpr size_t kPage = 4096;
+  // Shared, as a client's is.
+  void* page = mmap(nullptr, kPage, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  ASSERT_NE(page, MAP_FAILED);
+  const absl::Cleanup unmap = [page] { munmap(page, kPage); };
+  auto* words = static_cast<uint32_t*>(page);
+  const auto mapped = Check(device_->MapHost(page, kPage));
   const auto between = Check(device_->Allocate(256));
   const auto stream = Check(device_->CreateStream());
   const auto at = [&](int word) { return mapped->address() + word * sizeof(uint32_t); };
