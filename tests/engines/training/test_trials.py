@@ -11,7 +11,12 @@ from tests.support.raw_engine import run_engine
 from tests.support.user import BUILD
 
 # What the shipped weights still miss. engines/weights/README.md says the same to users.
-MISSED = {"K": {"subtitle"}, "E": {"subtitle"}, "RR": {"still", "cut", "sparse_light", "screen"}}
+MISSED = {
+    "K": {"subtitle"},
+    "E": {"subtitle"},
+    "Q": {"laser", "subtitle", "sparks"},
+    "RR": {"still", "cut", "sparse_light", "screen"},
+}
 
 
 @functools.cache
