@@ -2,8 +2,8 @@
 #include <cmath>
 #include <limits>
 
-#include "kernels/gpu/launch.h"
 #include "engines/tools/scene/random_network.h"
+#include "kernels/gpu/launch.h"
 #include "kernels/ops/optional_rules.h"
 #include "tests/kernels/conformance.h"
 
