@@ -152,7 +152,7 @@ def test_replay_of_upstreams_frames(user):
     frame = {"color": "c", "motion": "m", "depth": "d", "render": [8, 6]}
     (user.folder / "frames.json").write_text(json.dumps({"output": [16, 12], "frames": [frame]}))
     assert len(user.json("replay", "frames.json", "--backend=cpu")["launches"]) == 15
-    assert "no engine" in user.error("replay", "frames.json", "--backend=cpu", "--engine=Q")
+    assert "no engine" in user.error("replay", "frames.json", "--backend=cpu", "--engine=Z")
     assert "no layer or kernel" in user.error("replay", "frames.json", "--backend=cpu", "--layer=nonesuch")
 
 
