@@ -101,8 +101,6 @@ struct DeviceInfo {
   bool waits_hold_all_streams = false;
   // While another process needs the memory, the driver stops our work, with no error and for any time.
   bool may_be_evicted = false;
-  // A thread of the host waits for words and writes them, so work gains nothing by coming before its word.
-  bool host_handles_words = false;
   // MapHost takes as much memory again, through which the host copies.
   bool mirrors_host_memory = false;
   // It has only the kernels that go with OnePassOp, and takes none from a module.
