@@ -123,7 +123,7 @@ void Scheduler::Watch(Lane& lane, Clock::time_point now) {
   if (lane.head == Head::kRunning || view.inputs_ready()) ++lane.checks_since_ready;
   const DeviceInfo& device = options_.device;
   // On the CPU, a frame of our own kernels is only slow, and a software driver compiles them in the first.
-  const bool on_cpu = device.pci_address.empty();
+  const bool on_cpu = !device.is_gpu || device.software_driver;
   if ((!on_cpu || view.runs_module()) && lane.checks >= kChecksToHang) {
     health.Update(absl::DeadlineExceededError("a frame has run for half a minute"));
   }

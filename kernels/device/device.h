@@ -94,9 +94,11 @@ struct DeviceInfo {
   std::string backend;      // "cpu", "cuda", "hip", "vulkan"
   std::string name;         // the chip
   std::string target;       // the code that runs on it: "AVX3", "sm_90a", "gfx1201", "halves"
-  std::string pci_address;  // "0000:03:00.0"; empty for the CPU and for a software driver
+  std::string pci_address;  // "0000:03:00.0"; empty for the CPU, and if the driver does not tell
   bool is_gpu = false;
   std::string driver_version;  // of the vendor's runtime, to show and to compare; empty for the CPU
+  // A Vulkan driver that runs its shaders on the CPU.
+  bool software_driver = false;
   // Streams share a hardware queue, so one that waits for a word holds up the others.
   bool waits_hold_all_streams = false;
   // While another process needs the memory, the driver stops our work, with no error and for any time.

@@ -97,6 +97,7 @@ absl::StatusOr<std::unique_ptr<Device>> Open(const Survey& survey, const Options
                      .pci_address = survey.pci_address,
                      .is_gpu = true,
                      .driver_version = survey.driver_version,
+                     .software_driver = survey.software(),
                      .mirrors_host_memory = true,
                      .one_pass_only = true,
                      .prefers_slim_network = survey.integrated() && !survey.software() && !with_matrices,
