@@ -78,7 +78,7 @@ D4R_DEVICE void WarpColor(const FrontOp& op, int quad_x, int quad_y, Motion moti
 
 template <bool kInside>
 D4R_DEVICE Texel WarpMemory(const FrontOp& op, int quad_x, int quad_y, Motion motion, float depth) {
-  const Extent quads = {2 * op.sampling.tokens.width, 2 * op.sampling.tokens.height};
+  const Extent quads = QuadGrid(op.sampling);
   const float left = Floor(0.5F * motion.x);
   const float top = Floor(0.5F * motion.y);
   Texel rows[2];

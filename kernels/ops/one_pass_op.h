@@ -50,10 +50,6 @@ struct OnePassOp {
   DeviceAddress previous_marks = 0, marks = 0;
 };
 
-D4R_INLINE Extent QuadGrid(const Sampling& sampling) {
-  return {2 * sampling.tokens.width, 2 * sampling.tokens.height};
-}
-
 D4R_INLINE Extent TileGrid(const Sampling& sampling) {
   return {CeilDiv(QuadGrid(sampling).width, kTileQuads), CeilDiv(QuadGrid(sampling).height, kTileQuads)};
 }

@@ -131,13 +131,9 @@ D4R_INLINE Extent HistorySize(Extent output) {
 D4R_INLINE Extent GridOf(const DecodeOp& op) { return op.size; }
 D4R_INLINE Extent GridOf(const ResampleOp& op) { return HistorySize(op.to_size); }
 D4R_INLINE Extent GridOf(const ReactiveOp& op) { return op.sampling.render; }
-D4R_INLINE Extent GridOf(const ForgetOp& op) {
-  return {2 * op.sampling.tokens.width, 2 * op.sampling.tokens.height};
-}
+D4R_INLINE Extent GridOf(const ForgetOp& op) { return QuadGrid(op.sampling); }
 D4R_INLINE Extent GridOf(const RepeatOp& op) { return RepeatGrid(op.render); }
-D4R_INLINE Extent GridOf(const HoldOp& op) {
-  return {2 * op.sampling.tokens.width, 2 * op.sampling.tokens.height};
-}
+D4R_INLINE Extent GridOf(const HoldOp& op) { return QuadGrid(op.sampling); }
 D4R_INLINE Extent GridOf(const PresentOp& op) { return op.size; }
 D4R_INLINE Extent GridOf(const ScaleOp& op) {
   return {op.sampling.output.width - op.first_column, op.sampling.output.height};

@@ -70,7 +70,7 @@ D4R_INLINE PixelFeatures DescribePixel(const EmbedOp& op, int x, int y) {
   features.roughness = 2 * material.w - 1;
   features.specular_share = 2 * light.w;
 
-  const Extent quads = {2 * sampling.tokens.width, 2 * sampling.tokens.height};
+  const Extent quads = QuadGrid(sampling);
   const int pixel_x = PixelOfSample(x, sampling.scale_x, sampling.jitter_x);
   const int pixel_y = PixelOfSample(y, sampling.scale_y, sampling.jitter_y);
   const Float4 picture =

@@ -40,6 +40,10 @@ inline Sampling MakeSampling(Extent render, Extent output, float jitter_x, float
           jitter_y};
 }
 
+D4R_INLINE Extent QuadGrid(const Sampling& sampling) {
+  return {2 * sampling.tokens.width, 2 * sampling.tokens.height};
+}
+
 // Chooses the frame's exposure: the game's where it is usable, else one measured on a grid of pixels. On that
 // grid it also finds whether depth is a distance.
 struct ExposureOp {

@@ -39,8 +39,8 @@ void FinishQuad(const BackOp& op, const BackWeights& weights, int quad_x, int qu
 }  // namespace
 
 void Run(const BackOp& op, const BackWeights& weights) {
-  for (int y = 0; y < 2 * op.sampling.tokens.height; ++y) {
-    for (int x = 0; x < 2 * op.sampling.tokens.width; ++x) FinishQuad(op, weights, x, y);
+  for (int y = 0; y < QuadGrid(op.sampling).height; ++y) {
+    for (int x = 0; x < QuadGrid(op.sampling).width; ++x) FinishQuad(op, weights, x, y);
   }
   if (At<FrameState>(op.state)->repaired != 0) ++*At<uint32_t>(op.repaired_frames);
 }

@@ -2,7 +2,6 @@
 #include <mutex>
 
 #include "kernels/backends/host/host_device.h"
-#include "kernels/ops/optional_rules.h"
 #include "kernels/reference/reference.h"
 
 namespace d4r::reference {
@@ -31,11 +30,6 @@ class Executor final : public HostExecutor {
   }
 
   static void RunKind(const auto& op) { reference::Run(op); }
-  static void RunKind(const OptionalOp auto& op) {
-    for (int y = 0; y < GridOf(op).height; ++y) {
-      for (int x = 0; x < GridOf(op).width; ++x) RunPixel(op, x, y);
-    }
-  }
   static void RunKind(const FrontOp& op) {
     if (op.kind == TokenKind::kSamples) return reference::Run(op);
     reference::Run(op, Unpack<FrontWeights>(op.weights));

@@ -64,8 +64,8 @@ QuadFeatures WarpAndDescribe(const FrontOp& op, int quad_x, int quad_y) {
 }  // namespace
 
 void Run(const FrontOp& op) {
-  for (int y = 0; y < 2 * op.sampling.tokens.height; ++y) {
-    for (int x = 0; x < 2 * op.sampling.tokens.width; ++x) WarpAndDescribe(op, x, y);
+  for (int y = 0; y < QuadGrid(op.sampling).height; ++y) {
+    for (int x = 0; x < QuadGrid(op.sampling).width; ++x) WarpAndDescribe(op, x, y);
   }
 }
 

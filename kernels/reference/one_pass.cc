@@ -58,12 +58,6 @@ std::vector<ColorControls> Predict(const OnePassWeights& weights, const std::vec
   return controls;
 }
 
-void RunEverywhere(const auto& op) {
-  for (int y = 0; y < GridOf(op).height; ++y) {
-    for (int x = 0; x < GridOf(op).width; ++x) RunPixel(op, x, y);
-  }
-}
-
 // The op, with the planes that kernels never store.
 class Frame {
  public:
@@ -74,7 +68,7 @@ class Frame {
     ingest.samples = samples_;
     ingest.vectors = vectors_;
     if (op_.encoding != Encoding::kNone) {
-      RunEverywhere(DecodeOp{op_.color, warped_.color, sampling_.render, op_.encoding});
+      Run(DecodeOp{op_.color, warped_.color, sampling_.render, op_.encoding});
       ingest.color = {warped_.color, static_cast<uint32_t>(8 * sampling_.render.width),
                       PixelFormat::kRgba16F};
     }
@@ -102,8 +96,8 @@ class Frame {
     ReactiveOp reactive = ReactiveOf(op_);
     reactive.vectors = vectors_;
     reactive.drop = drop_;
-    RunEverywhere(reactive);
-    if (op_.reset == 0) RunEverywhere(ForgetOp{drop_, samples_, warped_, sampling_});
+    Run(reactive);
+    if (op_.reset == 0) Run(ForgetOp{drop_, samples_, warped_, sampling_});
   }
 
   void BlendTile(const OnePassWeights& weights, int left, int top) const {
@@ -128,8 +122,8 @@ class Frame {
   }
 
   void Hold() const {
-    RunEverywhere(HoldOp{op_.repeats, vectors_, op_.marks == 0 ? 0 : drop_, warped_.color, op_.history.color,
-                         op_.previous_alpha, op_.alpha, sampling_});
+    Run(HoldOp{op_.repeats, vectors_, op_.marks == 0 ? 0 : drop_, warped_.color, op_.history.color,
+               op_.previous_alpha, op_.alpha, sampling_});
   }
 
  private:
@@ -160,8 +154,7 @@ void Run(const OnePassOp& op, const OnePassWeights& weights) {
   }
   if (op.repeats != 0) frame.Hold();
   if (op.output.format == PixelFormat::kNone) return;
-  RunEverywhere(
-      PresentOp{op.state, op.history.color, op.alpha, op.output, op.sampling.output, 0, op.encoding, op.hdr});
+  Run(PresentOp{op.state, op.history.color, op.alpha, op.output, op.sampling.output, 0, op.encoding, op.hdr});
 }
 
 }  // namespace d4r::reference

@@ -10,6 +10,7 @@
 #include "kernels/backends/host/host_device.h"
 #include "kernels/ops/network.h"
 #include "kernels/ops/op.h"
+#include "kernels/ops/optional_rules.h"
 
 namespace d4r::reference {
 
@@ -30,6 +31,11 @@ void Run(const MaxPoolOp& op);
 void Run(const ProductOp& op);
 void Run(const SumOp& op);
 void Run(const TransposeOp& op);
+void Run(const OptionalOp auto& op) {
+  for (int y = 0; y < GridOf(op).height; ++y) {
+    for (int x = 0; x < GridOf(op).width; ++x) RunPixel(op, x, y);
+  }
+}
 // For TokenKind::kSamples.
 void Run(const FrontOp& op);
 // These ignore op.weights.

@@ -124,7 +124,7 @@ TEST_P(DenoiseConformance, Embed) {
     SetVectors(size);
     SetLevel("own", size);
     SetPlane("color", {4 * sampling.tokens.width, 4 * sampling.tokens.height}, 0, 1.5F);
-    SetPlane("memory", {2 * sampling.tokens.width, 2 * sampling.tokens.height}, -1, 1);
+    SetPlane("memory", QuadGrid(sampling), -1, 1);
     Poison("tokens", BytesOf(TokenKind::kSamples) * Pixels(size));
     RunOnBoth(
         [&](Addresses& at) {

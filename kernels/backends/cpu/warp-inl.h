@@ -131,7 +131,7 @@ inline void FilterColor(const FrontOp& op, const QuadBatch& quads, const AxisMot
 // The 2x2 texels around each quad's old place, in reading order.
 inline void GatherMemory(const FrontOp& op, const QuadBatch& quads, const AxisMotion& across,
                          const AxisMotion& down, Row (&corners)[4][4]) {
-  const Extent size = {2 * op.sampling.tokens.width, 2 * op.sampling.tokens.height};
+  const Extent size = QuadGrid(op.sampling);
   PerItem<int> left;
   PerItem<int> top;
   for (int item = 0; item < kBatch; item += kLanes) {
