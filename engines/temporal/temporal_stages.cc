@@ -85,7 +85,7 @@ void TemporalStages::End(const StageRunner& runner, const Frame& frame) {
 }
 
 void TemporalStages::Unswap(StageRunner& runner) {
-  if (!std::exchange(swapped_, false)) return;
+  if (!std::exchange(swapped_, false) || reset_) return;
   const size_t quad_bytes = 4 * kHalf4Bytes * token_grid().width * token_grid().height;
   runner.Copy(planes_[0].color, planes_[1].color, 4 * quad_bytes);
   runner.Copy(planes_[0].memory, planes_[1].memory, quad_bytes);
@@ -94,8 +94,8 @@ void TemporalStages::Unswap(StageRunner& runner) {
 void TemporalStages::RunInputs(StageRunner& runner, std::string_view engine, const Frame& frame,
                                const InputPlanes& inputs) {
   inputs_ = inputs;
-  Unswap(runner);
   Begin(runner, engine, frame);
+  Unswap(runner);
   const Image color = LinearColor(frame);
   if (frame.encoding != Encoding::kNone)
     runner.RunPart(DecodeOp{frame.color, color.address, frame.render, frame.encoding});
