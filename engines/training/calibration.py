@@ -2,10 +2,10 @@
 
 The picture depends only on the ratio of fresh weight to the history's, so training lets their common scale
 drift down, away from the bound on the history. Then a still picture degrades over hundreds of frames, and
-an engine that takes over misjudges the history that it finds.
+an engine that takes over misjudges the history that it finds. So every round ends by restoring the scale,
+and the network learns to live with the bound.
 """
 
-import copy
 import math
 
 import torch
@@ -28,13 +28,11 @@ def first_frame_weight(model: Engine, sequences: Sequences) -> float:
 
 
 @torch.no_grad()
-def calibrated(model: Engine, sequences: Sequences) -> Engine:
-    """A copy whose first frames weigh about FIRST_FRAME_WEIGHT, and whose pictures are nearly the same."""
+def calibrate(model: Engine, sequences: Sequences) -> None:
+    """Makes first frames weigh about FIRST_FRAME_WEIGHT, and leaves the pictures nearly the same."""
     doublings = math.log2(FIRST_FRAME_WEIGHT / first_frame_weight(model, sequences))
-    result = copy.deepcopy(model)
-    result.control_layer().bias[temporal.TRUST_CONTROL] += doublings
+    model.control_layer().bias[temporal.TRUST_CONTROL] += doublings
     # The network sees the logarithm of the weights, which must not seem to have moved.
-    for layer in result.feature_layers():
+    for layer in model.feature_layers():
         sensitivity = layer.weight[:, temporal.WEIGHT_FEATURES].sum(1)
         layer.bias.sub_(temporal.WEIGHT_FEATURE_SLOPE * doublings * sensitivity)
-    return result

@@ -11,7 +11,7 @@ from .scenes import Sequences
 from .temporal import SAMPLE_CHANNELS, Frame
 
 UNANNOUNCED_CUT_SHARE = 0.35
-STILL_REPLAY_SHARE = 0.7  # so that some histories grow far older than a sequence
+LONGEST_REPLAY = 32  # times: most still shots are short, and a few histories grow very old
 EXPOSURE_SPREAD = 0.85  # a small crop is often much brighter or darker than its frame
 TINT_SPREAD = 0.2
 SPECULAR_MOTION_SHARE = 0.4
@@ -61,7 +61,7 @@ def _with_pause(random: np.random.Generator, shot: np.ndarray) -> np.ndarray:
 def _plan_shot(random: np.random.Generator, pool: Sequences, *, first: bool) -> np.ndarray:
     count, frames = pool.jitter.shape[:2]
     which = int(random.integers(count))
-    plays = int(random.geometric(1 - STILL_REPLAY_SHARE)) if pool.still[which] else 1
+    plays = round(LONGEST_REPLAY ** random.random() ** 2) if pool.still[which] else 1
     time = np.arange(random.integers(frames) if first else 0, plays * frames)
     shot = np.ones((len(time), GAIN.stop))
     shot[:, SEQUENCE], shot[:, TIME], shot[:, PREVIOUS_TIME] = which, time % frames, (time - 1) % frames

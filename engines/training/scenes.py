@@ -12,7 +12,7 @@ from torch import Tensor
 from . import renderer_library
 from .temporal import GUIDE_CHANNELS, SAMPLE_CHANNELS, Frame
 
-STILL_SHARE = 0.12
+STILL_SHARE = 0.08
 UNJITTERED_SHARE = 0.01
 # Games' usual modes and how often each is drawn; the remaining share is spread from 1 to 3.
 RATIOS = {1.0: 0.07, 1.3: 0.04, 1.5: 0.14, 1.72: 0.1, 2.0: 0.38, 3.0: 0.1}

@@ -22,7 +22,7 @@ from torch import distributed
 from tqdm import tqdm
 
 from . import checkpoint, trials, weight_file
-from .calibration import calibrated
+from .calibration import calibrate
 from .checkpoint import Recipe
 from .engine import Engine
 from .engine_q import EngineQ
@@ -198,7 +198,7 @@ class Run:
 
     def save_weights(self) -> None:
         notes = {"steps": str(self.step), "rate": str(self.rate), "recipe": json.dumps(vars(self.recipe))}
-        weight_file.save(calibrated(self.model, self.held_out), self.weights, notes)
+        weight_file.save(self.model, self.weights, notes)
 
     def train(self, pause_at: float) -> None:
         """`pause_at` is of time.monotonic."""
@@ -216,6 +216,7 @@ class Run:
                 report("ready")
             while True:
                 loss = self.train_round(pool, stepper, bar.update)
+                calibrate(self.model, self.held_out)
                 if self.rank == 0:
                     checkpoint.save(self.checkpoint, self.model, self.optimizer, self.recipe, self.schedule)
                     self.save_weights()

@@ -233,9 +233,10 @@ def test_calibration_restores_the_shipped_scale_and_makes_up_for_it(engine):
     only_rescaled = picture(model)
     model.control_layer().bias.data[temporal.TRUST_CONTROL] -= 1
     assert calibration.first_frame_weight(model, scenes) != usual
-    restored = calibration.calibrated(model, scenes)
-    assert calibration.first_frame_weight(restored, scenes) == usual
-    assert (picture(restored) - picture(model)).norm() < 0.9 * (only_rescaled - picture(model)).norm()
+    drifted = picture(model)
+    calibration.calibrate(model, scenes)
+    assert calibration.first_frame_weight(model, scenes) == usual
+    assert (picture(model) - drifted).norm() < 0.9 * (only_rescaled - drifted).norm()
 
 
 def test_rounding_is_e4m3s_on_every_half():
