@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(d4r VERSION 0.1.0 LANGUAGES C CXX)
+project(d4r VERSION 0.2.0 LANGUAGES C CXX)
 
 option(D4R_KERNELS_ONLY "Build kernels/ and engines/ alone, without gRPC, the daemon or the client" OFF)
 option(D4R_TESTS "Build the tests and benchmarks" ON)

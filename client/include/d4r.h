@@ -44,7 +44,7 @@ typedef enum d4r_status {
   D4R_ERROR_INTERNAL = 10,    // the device or the system failed
 } d4r_status;
 
-// "0.1.0".
+// Such as "0.2.0".
 D4R_API const char* d4r_version(void);
 // A few words, never null. d4r_client_error has the details.
 D4R_API const char* d4r_status_name(d4r_status status);
