@@ -1,4 +1,5 @@
-add_library(d4r_wave_block SHARED block.cc fault.cc fiber.cc)
+add_library(d4r_wave_block SHARED arithmetic.cc block.cc fault.cc fiber.cc matrix_units.cc)
+target_compile_options(d4r_wave_block PRIVATE -fno-semantic-interposition -fno-strict-aliasing)
 
 add_library(d4r_wave_library STATIC library.cc)
 target_link_libraries(d4r_wave_library PUBLIC d4r_device PRIVATE d4r_wave_block ${CMAKE_DL_LIBS})

@@ -49,7 +49,8 @@ struct Block {
   bool progressed = false;
 };
 
-thread_local Block* block = nullptr;
+// The usual model costs a call at each use, which AddressSanitizer intercepts.
+[[gnu::tls_model("initial-exec")]] thread_local Block* block = nullptr;
 
 void Meet(Rendezvous& rendezvous, int threads) {
   block->progressed = true;

@@ -8,7 +8,7 @@
 namespace d4r::model {
 
 inline constexpr size_t kSharedBytes = 227 << 10;
-inline constexpr size_t kLaneMessageBytes = 64;
+inline constexpr size_t kLaneMessageBytes = 128;
 
 // Shared memory starts as NaN. Aborts on a deadlock.
 void RunBlock(int index, int count, int threads, size_t shared_bytes, const std::function<void()>& body);
@@ -27,5 +27,18 @@ using LaneMessage = std::byte[kLaneMessageBytes];
 // All 32 lanes of a wave call this together. Returns each one's message, valid until the caller's next
 // exchange.
 const LaneMessage* ExchangeInWave(const void* message, size_t bytes);
+
+// What each lane of the wave passed to Exchange.
+template <typename T>
+struct Lanes {
+  const T& operator[](size_t lane) const { return *reinterpret_cast<const T*>(messages[lane]); }
+  const LaneMessage* messages;
+};
+
+template <typename T>
+Lanes<T> Exchange(const T& mine) {
+  static_assert(sizeof mine <= kLaneMessageBytes);
+  return {ExchangeInWave(&mine, sizeof mine)};
+}
 
 }  // namespace d4r::model

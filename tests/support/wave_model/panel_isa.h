@@ -2,6 +2,7 @@
 // a copy first spoils its target, so a ring that is read too early or refilled too soon gives wrong sums.
 #pragma once
 
+#include <cstdlib>
 #include <deque>
 #include <functional>
 #include <utility>
