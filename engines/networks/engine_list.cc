@@ -16,15 +16,16 @@
 namespace d4r {
 namespace {
 
+// The first that a device can serve is its default, so the one that needs guides is last.
 constexpr std::array kEngines = {
+    EngineInfo{"Q", "Upscaler in one kernel, ratios 1 to 3", "f16", false, true},
     EngineInfo{"K", "Swin transformer upscaler, ratios 1 to 3", "f16"},
     EngineInfo{"M", "Wider upscaler with 4x4 windows, ratios 1 to 3", "fp8"},
-    EngineInfo{"RR", "Denoiser and upscaler for path-traced frames; needs guides", "fp8", true},
     EngineInfo{"E", "Light convolutional upscaler, ratios 1 to 3", "f16"},
-    EngineInfo{"Q", "Upscaler in one kernel, ratios 1 to 3", "f16", false, true},
+    EngineInfo{"RR", "Denoiser and upscaler for path-traced frames; needs guides", "fp8", true},
 };
 constexpr std::array<decltype(&LoadEngineK), kEngines.size()> kLoaders = {
-    LoadEngineK, LoadEngineM, LoadEngineRr, LoadEngineE, LoadEngineQ};
+    LoadEngineQ, LoadEngineK, LoadEngineM, LoadEngineE, LoadEngineRr};
 
 }  // namespace
 

@@ -129,7 +129,7 @@ Verb ReplayDeclaration() {
             "write the launches as dumps that expect this run's results, as for module check --captures"},
            {"phases", "FILE.npz", "instead, write the matrix operands of the first FP8 block"},
            {"block", "X,Y", "of this square of 8x8 tokens (default: 0,0)"},
-           {"engine", "NAME", "for a clip (default: K; on Vulkan, Q)"},
+           {"engine", "NAME", "for a clip (default: Q)"},
            {"frames", "N", "play only so many of a clip's frames; the last is the one compared"},
            kOwnBackendOption},
       .details = kReplayDetails};

@@ -77,7 +77,7 @@ def reports(user: User) -> Iterator[str]:
         ["module load", module, "--timeout=600"],
         ["module list"],
         ["capture", "-o", "clip", "--frames=2", "--wait=120"],
-        ["replay", "clip", "--backend=cpu", "--layer=back"],
+        ["replay", "clip", "--backend=cpu", "--engine=M", "--layer=back"],
         ["upscale", "clip", "-o", "out"],
         ["bench", "--render=16x9", "--output=32x18", "--frames=2"],
         ["warm", "--output=32x18"],

@@ -30,7 +30,7 @@ def test_its_settings_are_read_whole(user, release):
 
 
 @for_each_release
-@pytest.mark.parametrize("engine", ["K", "RR"])
+@pytest.mark.parametrize("engine", ["Q", "K", "RR"])
 def test_its_captured_clip_plays(user, release, engine):
     report = user.json(
         "upscale", release / "clip/clip.json", "-o", "out", "--backend=cpu", "--engine", engine

@@ -92,7 +92,7 @@ TEST_F(LifecycleTest, BadArgumentsAndWeightsAreNamed) {
   ExpectFailure({D4RD_PATH, "stray"}, "unexpected argument \"stray\"");
   ExpectFailure({D4RD_PATH, "--threads", "-1"}, "--threads -1");
   ExpectFailure({D4RD_PATH, "--backend", "abacus"}, "abacus");
-  const fs::path weights = daemon_.temp_dir() / "weights" / "k.safetensors";
+  const fs::path weights = daemon_.temp_dir() / "weights" / "q.safetensors";
   ExpectFailure({D4RD_PATH, "--backend=cpu", "--data-dir", daemon_.temp_dir()}, weights);
   fs::create_directory(weights.parent_path());
   std::ofstream(weights) << "cut";

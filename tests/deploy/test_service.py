@@ -33,7 +33,7 @@ def test_the_client_that_activates_the_daemon_is_served(user, manager):
     manager.start()
     out, err = client.communicate(timeout=120)
     assert json.loads(out)["backend"] == "cpu", err
-    assert 'd4r_frames_total{engine="K"} 0\n' not in user.run("metrics")
+    assert 'd4r_frames_total{engine="Q"} 0\n' not in user.run("metrics")
     assert not (user.folder / "unused").exists()
 
 

@@ -59,7 +59,7 @@ TEST_F(BadInputTest, GpuMemoryForTheCpu) {
 }
 
 TEST_F(BadInputTest, Weights) {
-  const Path weights = "weights/k.safetensors";
+  const Path weights = "weights/q.safetensors";
   variables["D4R_DATA_DIR"] = folder.path();
   ExpectRefused(upscale, folder / weights);
   folder.Write(weights, Contents(D4R_BUILD_DIR / weights));

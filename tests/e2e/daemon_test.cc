@@ -46,10 +46,10 @@ TEST_F(CtlDaemonTest, AStaleSocketIsNoDaemon) {
 TEST_F(CtlDaemonTest, ListsEngines) {
   const auto daemon = StartDaemon();
   const Json engine = CtlJson({"engine", "list"}).at("engines").at(0);
-  EXPECT_EQ(engine.at("name"), "K");
+  EXPECT_EQ(engine.at("name"), "Q");
   EXPECT_EQ(engine.at("default"), true);
   EXPECT_GT(engine.at("device_bytes"), 0);
-  EXPECT_THAT(Ctl({"engine", "list"}).out, HasSubstr("K (default)"));
+  EXPECT_THAT(Ctl({"engine", "list"}).out, HasSubstr("Q (default)"));
 }
 
 TEST_F(CtlDaemonTest, MetricsCountFrames) {
@@ -57,7 +57,7 @@ TEST_F(CtlDaemonTest, MetricsCountFrames) {
   CtlJson(Upscale(WriteClip(CopySample(3))));
   EXPECT_THAT(Ctl({"metrics"}).out, HasSubstr("# TYPE d4r_frames_total counter"));
   const Json metrics = CtlJson({"metrics"}).at("metrics");
-  const Json frames = {{"name", "d4r_frames_total"}, {"labels", {{"engine", "K"}}}, {"value", 3}};
+  const Json frames = {{"name", "d4r_frames_total"}, {"labels", {{"engine", "Q"}}}, {"value", 3}};
   EXPECT_EQ(std::count(metrics.begin(), metrics.end(), frames), 1) << metrics;
 }
 
@@ -74,7 +74,7 @@ TEST_F(CtlDaemonTest, StatusShowsAClientThatAnothersMistakeDoesNotDisturb) {
   EXPECT_EQ(view.at("output"), Json({256, 144}));
   EXPECT_GT(view.at("frames"), 0);
   EXPECT_EQ(view.at("failed_frames"), 0);
-  EXPECT_THAT(Ctl({"status"}).out, AllOf(HasSubstr("d4rctl"), HasSubstr("engine K, 128x72 -> 256x144")));
+  EXPECT_THAT(Ctl({"status"}).out, AllOf(HasSubstr("d4rctl"), HasSubstr("engine Q, 128x72 -> 256x144")));
 }
 
 TEST_F(CtlDaemonTest, AFallbackFrameIsAnError) {

@@ -56,17 +56,17 @@ struct HipSelfTestTest : SelfTestTest {
   }
 
   // The wave model is slow, so the other engines are kept from being checked.
-  void KeepOnlyK() {
+  void KeepOnlyQ() {
     fs::create_directories(folder / "data/weights");
     fs::create_symlink(D4R_BUILD_DIR "/kernels", folder / "data/kernels");
-    fs::create_symlink(D4R_BUILD_DIR "/weights/k.safetensors", folder / "data/weights/k.safetensors");
+    fs::create_symlink(D4R_BUILD_DIR "/weights/q.safetensors", folder / "data/weights/q.safetensors");
     variables["D4R_DATA_DIR"] = folder / "data";
   }
 };
 
 TEST_F(HipSelfTestTest, APassIsRememberedAndOnlyWhatPassedIsServed) {
-  KeepOnlyK();
-  EXPECT_TRUE(FailsWith(Ctl(SelfTest("hip")), "m.safetensors"));
+  KeepOnlyQ();
+  EXPECT_TRUE(FailsWith(Ctl(SelfTest("hip")), "k.safetensors"));
   const Json engine = Report().at("engines").at(0);
   EXPECT_EQ(engine.at("result"), "passed") << engine;
   EXPECT_EQ(engine.at("timing").at("backend"), "hip") << engine;
@@ -77,7 +77,7 @@ TEST_F(HipSelfTestTest, APassIsRememberedAndOnlyWhatPassedIsServed) {
   const Json status = CtlJson({"status"});
   EXPECT_EQ(status.at("backend"), "hip");
   EXPECT_EQ(status.at("self_test"), "1 of 5 engines agree with the CPU");
-  EXPECT_EQ(status.at("withheld").at(0).at("name"), "M");
+  EXPECT_EQ(status.at("withheld").at(0).at("name"), "K");
   EXPECT_THAT(Ctl({"metrics"}).out, HasSubstr("d4r_withheld_engines 4"));
   EXPECT_TRUE(FailsWith(Ctl({"engine", "use", "M"}), "engine M is withheld"));
 }
@@ -87,7 +87,7 @@ TEST_F(HipSelfTestTest, AGpuThatFailsIsNotServedAndEveryoneIsToldWhy) {
   Words self_test = SelfTest("auto");
   self_test.emplace_back("--json");
   const Outcome outcome = Ctl(self_test);
-  EXPECT_TRUE(FailsWith(outcome, "engine K: "));
+  EXPECT_TRUE(FailsWith(outcome, "engine Q: "));
   EXPECT_EQ(Json::parse(outcome.out).at("passed"), false);
   EXPECT_EQ(Report().at("engines").at(0).at("result"), "failed");
 

@@ -74,7 +74,7 @@ def test_a_captured_clip_gives_the_games_pictures(user, engine, awkward):
 
 def test_a_captured_clip_has_the_mask_the_encoding_the_sharpness_and_the_output_size(user):
     user.start_daemon()
-    game = user.game("K")
+    game = user.game()
     game.with_options = True
     game.start()
     user.run("capture", "-o", "clip", "--frames", 2 * ROUND)
@@ -139,7 +139,9 @@ def test_replay_runs_a_modules_kernel_in_place_of_ours(user):
 
 
 def test_replay_of_a_clip_compares_the_last_frame_and_traces_the_rest(user):
-    report = user.json("replay", SAMPLE, "--backend=cpu", "--frames=3", "--runs=1", "--trace=trace.json")
+    report = user.json(
+        "replay", SAMPLE, "--backend=cpu", "--engine=K", "--frames=3", "--runs=1", "--trace=trace.json"
+    )
     assert (report["against"], report["timed_frames"]) == ("reference", 2)
     assert 0 < max(out["relative_error"] for launch in report["launches"] for out in launch["outputs"]) < 0.01
     names = [event["name"] for event in json.loads((user.folder / "trace.json").read_text())["traceEvents"]]
@@ -151,7 +153,8 @@ def test_replay_of_upstreams_frames(user):
         np.full(8 * 6 * values, 0.5, np.float16).tofile(user.folder / name)
     frame = {"color": "c", "motion": "m", "depth": "d", "render": [8, 6]}
     (user.folder / "frames.json").write_text(json.dumps({"output": [16, 12], "frames": [frame]}))
-    assert len(user.json("replay", "frames.json", "--backend=cpu")["launches"]) == 15
+    launches = user.json("replay", "frames.json", "--backend=cpu")["launches"]
+    assert [launch["layer"] for launch in launches] == ["exposure", "one_pass"]
     assert "no engine" in user.error("replay", "frames.json", "--backend=cpu", "--engine=Z")
     assert "no layer or kernel" in user.error("replay", "frames.json", "--backend=cpu", "--layer=nonesuch")
 
@@ -232,7 +235,7 @@ def test_capture_refuses_by_name_and_leaves_nothing(user):
     game = user.game()
     assert "no frame came for 1 s" in user.error("capture", "-o", "out", "--wait=1")
     game.start()
-    assert "its layers are exposure, ingest, front" in user.error("capture", "-o", "out", "--layer=nonesuch")
+    assert "its layers are exposure, one_pass" in user.error("capture", "-o", "out", "--layer=nonesuch")
     assert "is not an empty folder" in user.error("capture", "-o", ".")
     user.game()
     assert "2 views; choose one, as with --client" in user.error("capture", "-o", "out")
@@ -349,7 +352,8 @@ def test_plans_are_bounded_and_serve_only_what_fits(user):
 def test_plans_give_way_to_a_view(user):
     user.start_daemon("hip")
     user.game()
-    user.env["D4R_FAKE_HIP_MEMORY"] = str(user.json("status")["memory_in_use_bytes"])
+    # On HIP an empty buffer takes a byte, which is not counted.
+    user.env["D4R_FAKE_HIP_MEMORY"] = str(user.json("status")["memory_in_use_bytes"] + 4)
     user.close()
     user.start_daemon("hip")
     assert user.json("warm", "--output=8x8", "--no-tune")["plans"]

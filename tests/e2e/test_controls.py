@@ -40,11 +40,11 @@ def test_off_and_auto_reach_running_and_later_games(user):
     assert "engine_off" in user.start("doctor", "--json").communicate()[0]
 
     assert user.json("engine", "use", "auto", "--client", 3)["switched_views"] == 1
-    assert (engines(user), chosen(user)["later"]) == ({"free": "E", "insisting": "E", "later": "K"}, {})
+    assert (engines(user), chosen(user)["later"]) == ({"free": "E", "insisting": "E", "later": "Q"}, {})
     report = user.json("engine", "use", "auto")
     assert (report["switched_views"], report["unchanged_views"]) == (2, 1)
     launch(user, "last")
-    assert engines(user) == {"free": "K", "insisting": "RR", "later": "K", "last": "K"}
+    assert engines(user) == {"free": "Q", "insisting": "RR", "later": "Q", "last": "Q"}
     assert not any(chosen(user).values())
 
     user.json("engine", "use", "off")
@@ -55,7 +55,7 @@ def test_off_and_auto_reach_running_and_later_games(user):
 def test_a_switch_of_one_client_leaves_the_default(user):
     game = launch(user, "game").start()
     assert user.json("engine", "use", "m", "--client", 1)["switched_views"] == 1
-    assert user.json("status")["default_engine"] == "K"
+    assert user.json("status")["default_engine"] == "Q"
     played = len(game.pictures)
     wait_until(lambda: len(game.pictures) > played + 1)
     assert (engines(user), game.failures) == ({"game": "M"}, [])
@@ -81,7 +81,7 @@ def test_a_launch_option_holds_for_its_game_until_a_verb_overrules_it(user):
     user.json("split", "auto")
     user.json("label", "auto")
     assert chosen(user) == {"tuned": {"split": True, "sharpness": 0.5}, "off": {}, "other": {}}
-    assert engines(user) == {"tuned": "M", "off": "K", "other": "K"}
+    assert engines(user) == {"tuned": "M", "off": "Q", "other": "Q"}
 
 
 def test_keys_act_at_once_by_program_and_by_appid(user):
@@ -94,7 +94,7 @@ def test_keys_act_at_once_by_program_and_by_appid(user):
         "[Display]\nLabel = on\nSharpness = 1\n[Game a]\nSharpness = 0\n"
         "[Game 292030]\nModel = M\nSplit screen = on\nSharpness = .25\n[Env 292030]\nMINE = 1",
     )
-    wait_until(lambda: engines(user) == {"a.exe": "M", "launcher.exe": "M", "other": "K"})
+    wait_until(lambda: engines(user) == {"a.exe": "M", "launcher.exe": "M", "other": "Q"})
     assert chosen(user) == {
         "a.exe": {"label": True, "split": True, "sharpness": 0},
         "launcher.exe": {"label": True, "split": True, "sharpness": 0.25},
@@ -118,7 +118,7 @@ def test_d4rctls_own_measurements_are_left_alone(user):
     launch(user, "game")
     save(user, "[DLSS]\nModel = E")
     wait_until(lambda: engines(user)["game"] == "E")
-    assert (engines(user)["d4rctl"], chosen(user)["d4rctl"]) == ("K", {})
+    assert (engines(user)["d4rctl"], chosen(user)["d4rctl"]) == ("Q", {})
 
 
 def test_mistakes_are_named(user):

@@ -53,8 +53,8 @@ def test_the_split_screen_and_the_label_change_only_their_parts(user):
     user.run("label", "on")
     labelled = frame(game, 1)
     assert np.array_equal(labelled[LABEL_ROWS:], usual[1][LABEL_ROWS:])
-    letter_k = ["#...#", "#..#.", "#.#..", "##...", "#.#..", "#..#.", "#...#"]
-    assert ["".join("#" if dot else "." for dot in row) for row in labelled[1:8, 25:30, 0]] == letter_k
+    letter_q = [".###.", "#...#", "#...#", "#...#", "#.#.#", "#..#.", ".##.#"]
+    assert ["".join("#" if dot else "." for dot in row) for row in labelled[1:8, 25:30, 0]] == letter_q
     user.run("label", "off")
     assert np.array_equal(frame(game, 2), usual[2])
 

@@ -57,7 +57,7 @@ def test_a_run_whose_makers_change_fails_and_a_switch_of_engines_passes_it_by(us
 def test_a_daemons_variable_that_does_not_hold_in_the_running_one_gets_a_private_one(user):
     user.start_daemon()
     shutil.copytree(BUILD / "weights", user.folder / "mine/weights")
-    mine = retrained(user, name="mine/weights/k.safetensors")
+    mine = retrained(user, name="mine/weights/q.safetensors")
     usual = dict(user.env)
 
     def bench(**variables):
@@ -65,10 +65,10 @@ def test_a_daemons_variable_that_does_not_hold_in_the_running_one_gets_a_private
         report = user.json(*BENCH, "--backend=cpu")
         return report["private_daemon"], report["engine"], report["weights"]["sha256"]
 
-    assert bench(D4R_DATA_DIR=f"{BUILD}/.") == (False, "K", sha256(shipped("K")))
+    assert bench(D4R_DATA_DIR=f"{BUILD}/.") == (False, "Q", sha256(shipped("Q")))
     assert bench(D4R_DLSS_PRESET="E") == (True, "E", sha256(shipped("E")))
-    assert bench(D4R_DATA_DIR="mine") == (True, "K", sha256(mine))
-    replayed = user.json("replay", OF_RELEASE / "clip", "--backend=cpu", "--layer=back", "--runs=1")
+    assert bench(D4R_DATA_DIR="mine") == (True, "Q", sha256(mine))
+    replayed = user.json("replay", OF_RELEASE / "clip", "--backend=cpu", "--runs=1")
     assert replayed["weights"]["sha256"] == named(mine)["sha256"]
     assert "D4R_DATA_DIR is for d4rd" in user.error("run", "true")
 

@@ -14,7 +14,7 @@ from tests.support.user import ROOT, wait_until
 needs_prometheus = pytest.mark.skipif(not PROGRAMS.exists(), reason="tests/run has not unpacked Prometheus")
 
 DASHBOARD = ROOT / "deploy/grafana/d4r.json"
-BENCH = ("bench", "--engine=K", "--render=32x18", "--output=64x36", "--json")
+BENCH = ("bench", "--engine=Q", "--render=32x18", "--output=64x36", "--json")
 UNTIMED_FRAMES, STAGED_FRAMES = 2, 5  # of a bench on the CPU
 MAX_NAMES = 32
 
@@ -57,7 +57,7 @@ def test_the_samples_are_the_lines_of_the_text(user):
     assert list(samples) == list(lines)
     frames = [series for series in lines if re.match(r"d4r_(game_)?(frames|device_seconds)", series)]
     assert [samples[each] for each in frames] == pytest.approx([float(lines[each]) for each in frames])
-    assert samples['d4r_device_seconds_bucket{engine="K",le="+Inf"}'] > 0
+    assert samples['d4r_device_seconds_bucket{engine="Q",le="+Inf"}'] > 0
 
 
 def test_modules_and_caches_are_counted_and_every_name_in_use_exists(user):
@@ -99,7 +99,7 @@ def test_a_games_name_stays_text(user):
     for name in (quoted.encode(), b"two\nlines\xff", b"", b"a" + "é".encode() * 40):
         user.game(name=name).run_frame()
     shown = (quoted, "two?lines?", "(unnamed)", "a" + "é" * 31)
-    assert values(user, "d4r_game_frames_total", "game", engine="K") == dict.fromkeys(shown, 1)
+    assert values(user, "d4r_game_frames_total", "game", engine="Q") == dict.fromkeys(shown, 1)
     promtool("check", "metrics", text=get(address, "/metrics")[1])
     assert get(address, "/")[0] == 404
 
@@ -111,7 +111,7 @@ def test_the_names_of_games_are_bounded(user):
     games[-1].run_frame()
     expected = dict.fromkeys(names[:MAX_NAMES], 1) | {"(other)": 2}
     assert values(user, "d4r_game_clients", "game") == expected
-    assert values(user, "d4r_game_frames_total", "game", engine="K")["(other)"] == 1
+    assert values(user, "d4r_game_frames_total", "game", engine="Q")["(other)"] == 1
 
     # One that has left is shown until its place is needed.
     games[5].close()
@@ -127,14 +127,14 @@ def test_prometheus_agrees_with_the_bench_that_it_scrapes(user):
     address = start(user)
     timed = 200
     total = UNTIMED_FRAMES + timed + STAGED_FRAMES
-    frames = 'd4r_game_frames_total{game="d4rctl",engine="K"}'
+    frames = 'd4r_game_frames_total{game="d4rctl",engine="Q"}'
     with closing(Prometheus(user.folder, address)) as prometheus:
         prometheus.wait_for('up{job="d4r"} == 1')
         process = user.start(*BENCH, f"--frames={timed}")
         try:
             # Held still, so that a scrape falls inside it however fast it is.
             wait_until(
-                lambda: re.search(r'\nd4r_frames_total{engine="K"} [1-9]', get(address, "/metrics")[1])
+                lambda: re.search(r'\nd4r_frames_total{engine="Q"} [1-9]', get(address, "/metrics")[1])
             )
             process.send_signal(signal.SIGSTOP)
             during = prometheus.wait_for(f"{frames} > 0 < {total}")
@@ -149,7 +149,7 @@ def test_prometheus_agrees_with_the_bench_that_it_scrapes(user):
         for label in ("backend", "device", "target"):
             assert prometheus.values("d4r_info", after, label) == {bench[label]: 1}
         for histogram in ("device", "round_trip", "queue_wait"):
-            assert prometheus.values(f"d4r_{histogram}_seconds_count", after, "engine")["K"] == total
+            assert prometheus.values(f"d4r_{histogram}_seconds_count", after, "engine")["Q"] == total
             assert prometheus.values(f"d4r_game_{histogram}_seconds_count", after, "game") == {
                 "d4rctl": total
             }

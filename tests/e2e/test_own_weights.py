@@ -13,7 +13,7 @@ from tests.support.weights import sha256, shipped, write_weights
 BENCH = ("bench", "--render=16x12", "--output=32x24", "--frames=2")
 
 
-def retrained(user, engine="K", name="mine.safetensors", factor=0.97):
+def retrained(user, engine="Q", name="mine.safetensors", factor=0.97):
     return write_weights(user.folder / name, engine, lambda values: values * factor)
 
 
@@ -25,13 +25,13 @@ def play_round(game):
     return [game.run_frame() for _ in range(ROUND)]
 
 
-def in_metrics(user, engine="K"):
+def in_metrics(user, engine="Q"):
     samples = [one["labels"] for one in user.json("metrics")["metrics"] if one["name"] == "d4r_weights_info"]
     (labels,) = (labels for labels in samples if labels.pop("engine") == engine)
     return labels
 
 
-def in_service(user, engine="K"):
+def in_service(user, engine="Q"):
     """Status, the list of engines and the metrics must agree."""
     (listed,) = (one["weights"] for one in user.json("engine", "list")["engines"] if one["name"] == engine)
     assert user.json("status")["weights"][engine] == listed == in_metrics(user, engine)
@@ -44,21 +44,21 @@ def test_the_walk(user):
     user.start_daemon()
     game = user.game()
     usual = play_round(game)
-    assert in_service(user) == named(shipped("K"))
+    assert in_service(user) == named(shipped("Q"))
 
     sample = shutil.copytree(ROOT / "deploy/sample", user.folder / "sample") / "clip.json"
     clip = json.loads(sample.read_text())
     sample.write_text(json.dumps(clip | {"frames": clip["frames"][-2:]}))
     before = user.json("upscale", sample, "-o", "before")
     after = user.json("upscale", sample, "-o", "after", "--weights", mine.name)
-    assert (before["weights"], before["private_daemon"]) == (named(shipped("K")), False)
+    assert (before["weights"], before["private_daemon"]) == (named(shipped("Q")), False)
     assert (after["weights"], after["modules"], after["backend"]) == (named(mine), [], "cpu")
     assert after["scores"][-1]["ours"] != before["scores"][-1]["ours"]
 
     (user.folder / "old.json").write_text(user.run(*BENCH))
     timed = user.json(*BENCH, "--compare=old.json", "--weights", mine, "--report=page.html")
     assert timed["comparison"]["differences"] == [
-        f"weights was {sha256(shipped('K'))[:16]} and is {short_id}"
+        f"weights was {sha256(shipped('Q'))[:16]} and is {short_id}"
     ]
     assert f"Weights {short_id} from {mine}" in (user.folder / "page.html").read_text()
     assert play_round(game) == usual
@@ -74,7 +74,7 @@ def test_the_walk(user):
     assert (user.folder / "loaded/0001.exr").read_bytes() == (user.folder / "after/0001.exr").read_bytes()
 
     assert user.json("module", "rollback")["removed"][0]["weights"] == sha256(mine)
-    assert in_service(user) == named(shipped("K"))
+    assert in_service(user) == named(shipped("Q"))
     assert play_round(game) == usual
 
 
@@ -113,7 +113,7 @@ def test_no_frame_is_lost_and_each_file_is_rolled_back_in_turn(user):
     first_hash = sha256(first)
     first.unlink()
     assert (after("rollback"), in_service(user)["sha256"]) == (str(first), first_hash)
-    assert after("rollback") == str(shipped("K"))
+    assert after("rollback") == str(shipped("Q"))
     (view,) = user.json("status")["clients"][0]["views"]
     assert (game.failures, view["failed_frames"], view["fallback_frames"]) == ([], 0, 0)
 
@@ -142,7 +142,7 @@ def noise(values, deviation):
 
 def test_bad_weights_are_refused_with_the_cause_and_change_nothing(user):
     def write(name, *arguments, **notes):
-        return write_weights(user.folder / name, "K", *arguments, **notes)
+        return write_weights(user.folder / name, "Q", *arguments, **notes)
 
     cut, huge, text = write("cut"), write("huge"), user.folder / "text"
     cut.write_bytes(cut.read_bytes()[:-2])
@@ -175,7 +175,7 @@ def test_bad_weights_are_refused_with_the_cause_and_change_nothing(user):
     assert "ruin the picture" in user.error(*BENCH, "--weights=random")
     assert "good: " in user.error(*BENCH, "--weights=good", "--report=good")
     assert "absent: there is no such file" in user.error(*BENCH, "--weights=absent")
-    assert 'holds engine "K", and --engine names M' in user.error(*BENCH, "--weights=good", "--engine=M")
+    assert 'holds engine "Q", and --engine names M' in user.error(*BENCH, "--weights=good", "--engine=M")
 
 
 def test_the_file_chooses_the_engine_and_may_be_untrained(user):

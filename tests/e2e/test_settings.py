@@ -190,15 +190,15 @@ def test_running_games_follow_the_file_and_lose_no_frame(user):
         wait_until(lambda: len(games[0].pictures) >= wanted or games[0].failures)
 
     path = save(user, "[Game one]\nModel = M")  # in a folder that did not exist
-    expect("M", "K")
+    expect("M", "Q")
     path.write_text("[DLSS]\nModel = M\nColour = 1\n[Game one]\nModel = auto\n[Daemon]\nThreads = 2")
-    expect("K", "M")
+    expect("Q", "M")
     assert f'{path}:3: unknown key "Colour"' in log()
     assert "the change of Threads needs a restart of d4rd" in log()
 
     save(user, "[DLSS]\nModel = K\nbroken")
     wait_until(lambda: re.search(r"d4r.ini:3: .*; the old settings stay", log()))
-    expect("K", "M")
+    expect("Q", "M")
     assert user.json("status")["default_engine"] == "M"
 
     target = save(user, "[DLSS]\nModel = M", "dotfiles/d4r.ini")
@@ -207,9 +207,9 @@ def test_running_games_follow_the_file_and_lose_no_frame(user):
     expect("M", "M")
     user.run("engine", "use", "K", "--client", user.json("status")["clients"][0]["id"])
     save(user, "[Game one]\nModel = M", "dotfiles/d4r.ini")
-    expect("M", "K")
+    expect("M", "Q")
     path.unlink()
-    expect("K", "K")
+    expect("Q", "Q")
     assert [game.failures for game in games] == [[], []]
 
 
@@ -222,7 +222,7 @@ def test_the_daemon_starts_as_the_file_says(user):
     assert "takes no modules" in user.error("module", "check", user.folder)
     play(user, "a")
     play(user, "b")
-    assert engines(user) == {"a": "M", "b": "K"}
+    assert engines(user) == {"a": "M", "b": "Q"}
 
 
 def test_the_metrics_port_follows_the_file(user):

@@ -53,7 +53,7 @@ struct UpscaleTest : UserTest {
 
 TEST_F(UpscaleTest, WritesEveryFrameAndScoresWhatItWrote) {
   const Json report = CtlJson(Upscale(clip::SampleClip()));
-  EXPECT_EQ(report.at("engine"), "K");
+  EXPECT_EQ(report.at("engine"), "Q");
   EXPECT_EQ(report.at("backend"), "cpu");
   EXPECT_EQ(report.at("frames"), 24);
   EXPECT_EQ(report.at("warnings"), Json::array());

@@ -95,7 +95,7 @@ class Game:
         self,
         library: Path,
         sockets: Path,
-        engine: str = "K",
+        engine: str = "",
         awkward: bool = False,
         name: bytes = b"game",
         gpu: bytes | None = None,

@@ -61,7 +61,7 @@ class User:
         )
         wait_until(lambda: self.start("status").communicate()[1] == "")
 
-    def game(self, engine: str = "K", awkward: bool = False, **client: bytes) -> Game:
+    def game(self, engine: str = "", awkward: bool = False, **client: bytes) -> Game:
         self.games.append(Game(self.prefix / "lib/libd4r.so", self.folder / "s", engine, awkward, **client))
         return self.games[-1]
 

@@ -7,8 +7,8 @@
 #include "proto/presets.h"
 
 static const ngx_mode modes[] = {
-    {"Performance", 1 / 2.0, "M"},      {"Balanced", 0.58, ""},        {"Quality", 2 / 3.0, ""},
-    {"UltraPerformance", 1 / 3.0, "M"}, {"UltraQuality", 1 / 1.3, ""}, {"DLAA", 1, ""},
+    {"Performance", 1 / 2.0},      {"Balanced", 0.58},        {"Quality", 2 / 3.0},
+    {"UltraPerformance", 1 / 3.0}, {"UltraQuality", 1 / 1.3}, {"DLAA", 1},
 };
 
 const ngx_mode* ngx_find_mode(uint32_t quality) {
@@ -21,7 +21,7 @@ const char* ngx_choose_engine(const ngx_parameters* parameters) {
   char hint[64];
   (void)snprintf(hint, sizeof hint, "DLSS.Hint.Render.Preset.%s", mode->name);
   const char* engine = d4r_engine_of_preset(ngx_get_uint(parameters, hint, 0));
-  return engine ? engine : mode->engine;
+  return engine ? engine : "";
 }
 
 const char* ngx_forced_engine(void) {

@@ -154,7 +154,7 @@ void CheckClient(const v1::ClientStatus& client, Findings& findings) {
           {view.frames() == 0 ? Level::kFault : Level::kWarning, "frames_failed",
            absl::StrCat(which, ": ", view.failed_frames(), " of ", view.failed_frames() + view.frames(),
                         " frames failed: ", view.last_error()),
-           "if `d4rctl top` shows the count rising, try `d4rctl engine use K`, and report the error"});
+           "if `d4rctl top` shows the count rising, try another engine, and report the error"});
     }
     if (view.fallback_frames() > 0) {
       findings.push_back({Level::kWarning, "frames_fell_back",

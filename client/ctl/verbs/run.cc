@@ -50,7 +50,7 @@ struct Control {
 };
 
 constexpr Control kControls[] = {
-    {{"engine", "NAME", "K, M, E, Q, or off for plain scaling"}, D4R_ENGINE_VARIABLE, nullptr},
+    {{"engine", "NAME", "Q, K, M, E, or off for plain scaling"}, D4R_ENGINE_VARIABLE, nullptr},
     {{"split", "SWITCH", "on: d4r beside plain scaling"}, D4R_SPLIT_VARIABLE, "SplitScreen"},
     {{"label", "SWITCH", "on: the engine, sizes and time in a corner"}, D4R_LABEL_VARIABLE, "Label"},
     {{"sharpness", "NUMBER", "from 0 to 1, in place of the game's"}, D4R_SHARPNESS_VARIABLE, "Sharpness"},

@@ -51,11 +51,7 @@ class Command {
       device_ = std::move(opened.device);
     }
     if (Has("clip")) {
-      const auto runs_here = [&](const EngineInfo& one) {
-        return CheckKernelsFor(one, device_->info()).ok();
-      };
-      const std::string engine =
-          Get("engine", std::string(std::ranges::find_if(ListEngines(), runs_here)->name));
+      const std::string engine = Get("engine", std::string(ListEngines().front().name));
       D4R_TRY_ASSIGN(clip_, PlayClip(stdin, *device_, engine, data_dir_ / "weights", filter_));
     }
     return Has("phases") ? WritePhases() : Examine();

@@ -100,7 +100,7 @@ def expected_of(machine: Machine, name: str, known: dict[str, list[Pixels]]) -> 
             "encoding": reel.encoding,
         }
         keys |= {"exposure": reel.exposure} if reel.exposure else {}
-        engine = "RR" if "normals" in reel.formats else "K"
+        engine = "RR" if "normals" in reel.formats else "Q"
         known[name] = upscale(machine, clip or reel.frames, reel.output, engine, reel.upscales, **keys)
     return known[name]
 
@@ -177,7 +177,7 @@ def test_an_engine_needs_no_launcher_and_is_told_of_mistakes(machine, daemon):
         ).stderr
 
     said = run(XDG_DATA_DIRS=f"{BUILD / 'share'}:/usr/share")
-    assert "d4r: frames are upscaled by engine K" in said
+    assert "d4r: frames are upscaled by engine Q" in said
     assert said.count("d4r: Vulkan frames") == len(reels)  # one line for each allocation
     assert "d4r refuses a frame: sharpness is 2, and must be from 0 to 1" in said
     assert "d4r refuses a frame: motion: it cannot have VkFormat 9" in said

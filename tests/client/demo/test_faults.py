@@ -18,7 +18,7 @@ OUTPUT = (2 * RENDER[0], 2 * RENDER[1])
 def test_the_daemon_is_halted_killed_and_restarted(machine, daemon, api):
     # Each frame is a camera cut, so its picture does not depend on which frames were missed.
     frames = [draw(RENDER, number) for number in range(7)]
-    neural = upscale(machine, frames, OUTPUT, "K", reset=True)
+    neural = upscale(machine, frames, OUTPUT, "Q", reset=True)
     reel = Reel(frames, output=OUTPUT, cuts=True)
     game = Game(machine, api, "--headless", "--step", reel, variables=["D4R_FRAME_TIMEOUT_MS=1000"])
 
@@ -51,7 +51,7 @@ def test_the_daemon_is_halted_killed_and_restarted(machine, daemon, api):
         play_until_neural()
 
     game.finish()
-    assert len(game.lines_with("d4r: frames are upscaled by engine K")) >= 4
+    assert len(game.lines_with("d4r: frames are upscaled by engine Q")) >= 4
     assert 3 <= len(game.lines_with("d4r: frames are scaled plainly: ")) < 15
 
 

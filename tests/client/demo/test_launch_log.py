@@ -24,7 +24,7 @@ def findings(machine):
 @on("d3d12")
 def test_the_layer_the_adapter_and_each_cause_are_told(machine, daemon, api):
     game = play(machine, api, "--step", variables=["D4R_FRAME_TIMEOUT_MS=1000"])
-    eventually(lambda: game.step(2) and game.lines_with("upscaled by engine K"))
+    eventually(lambda: game.step(2) and game.lines_with("upscaled by engine Q"))
     daemon.send_signal(signal.SIGSTOP)
     game.step(1)
     daemon.kill()
@@ -36,7 +36,7 @@ def test_the_layer_the_adapter_and_each_cause_are_told(machine, daemon, api):
         "launch", "launch_layer", "launch_adapter", "launch_upscaled", "launch_late", "launch_no_daemon"
     }  # fmt: skip
     assert "game.exe" in found["launch"]
-    assert found["launch_adapter"].endswith("FSR") and found["launch_upscaled"].endswith("engine K")
+    assert found["launch_adapter"].endswith("FSR") and found["launch_upscaled"].endswith("engine Q")
 
 
 @on("linux")

@@ -27,7 +27,7 @@ def test_a_clip_is_unpacked_played_and_written_as_exr(machine, daemon, api, dtyp
     frames = [draw(size, number) for number, size in enumerate([RENDER, (30, 17), RENDER])]
     for frame in frames:
         frame.images["Color"] = frame.images["Color"].astype(dtype) * np.dtype(dtype).type(1.01)
-    upscale(machine, frames, (70, 40), "K", exposure=2, pre_exposure=0.5)
+    upscale(machine, frames, (70, 40), "Q", exposure=2, pre_exposure=0.5)
     clip = machine.folder / "clip.json"
     subprocess.run([DEMO / "unpack", clip, machine.folder / "my clip ж.reel"], check=True)
     Game(machine, api, "--headless", "-o", "my frames ж", "my clip ж.reel").finish()

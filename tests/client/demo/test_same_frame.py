@@ -27,7 +27,7 @@ def check_clip(machine, game: Game, clip: Path) -> None:
         expected = read_channels(machine.folder / f"upscaled/{number:04}.exr", RGB).numpy()
         game.check_frame(number, read_channels(clip.parent / frame["file"], RGB).numpy(), expected)
     assert f"{len(frames)} frames played" in game.text
-    assert game.lines_with("d4r: frames are") == ["d4r: frames are upscaled by engine K"]
+    assert game.lines_with("d4r: frames are") == ["d4r: frames are upscaled by engine Q"]
 
 
 @on("d3d12", "windows-vulkan")
@@ -54,7 +54,7 @@ def test_two_views_and_the_games_own_frame_generation(machine, daemon, api):
         machine, api, "--headless", "--views=2", "--frame-generation", *sdk, *map(Reel, views)
     ).finish()
     for view, frames in enumerate(views):
-        for number, expected in enumerate(upscale(machine, frames, OUTPUT, "K")):
+        for number, expected in enumerate(upscale(machine, frames, OUTPUT, "Q")):
             game.check_frame(number, frames[number].images["Color"], expected, view)
     assert "The game's own frame generator saw 6 frames" in game.text
 
@@ -63,7 +63,7 @@ def test_two_views_and_the_games_own_frame_generation(machine, daemon, api):
 def test_a_compute_list(machine, daemon, api):
     frames = [draw(RENDER, number) for number in range(6)]
     game = Game(machine, api, "--headless", "--inside=compute", Reel(frames)).finish()
-    for number, expected in enumerate(upscale(machine, frames, OUTPUT, "K")):
+    for number, expected in enumerate(upscale(machine, frames, OUTPUT, "Q")):
         game.check_frame(number, frames[number].images["Color"], expected)
 
 

@@ -73,7 +73,7 @@ def test_formats(machine, daemon, api):
     exact_pairs = [pair for pair in EXACT_PAIRS if api != "d3d12" or pair[0] != "rgb9e5"]
     exact = mix(frames, exact_pairs, EXACT_DEPTHS, EXACT_MOTIONS)
     reels = exact + mix(frames, OTHER_PAIRS, OTHER_DEPTHS, OTHER_MOTIONS)
-    expected = upscale(machine, frames, OUTPUT, "K")
+    expected = upscale(machine, frames, OUTPUT, "Q")
     for index, pictures in enumerate(play(machine, api, reels)):
         allowed = 0 if index < len(exact) else 0.02
         assert_allclose(pictures, expected, rtol=0, atol=allowed, err_msg=str(reels[index].formats))
@@ -86,7 +86,7 @@ def test_floats(machine, daemon, api):
     (pictures,) = play(
         machine, api, [Reel(frames, {"color": "rgba32f", "motion": "rg32f", "output": "rgba32f"})]
     )
-    assert_array_equal(pictures, upscale(machine, frames, OUTPUT, "K"))
+    assert_array_equal(pictures, upscale(machine, frames, OUTPUT, "Q"))
 
 
 def test_states(machine, daemon, api):
@@ -97,7 +97,7 @@ def test_states(machine, daemon, api):
         depth = "r32f" if state in (State.UNORDERED_ACCESS, State.RENDER_TARGET) else "d32"
         reels.append(Reel(frames, {"depth": depth}, states | {"depth": state}))
     reels.append(Reel(frames, output_flags=LAYOUT_UNDEFINED))
-    expected = upscale(machine, frames, OUTPUT, "K")
+    expected = upscale(machine, frames, OUTPUT, "Q")
     for reel, pictures in zip(reels, play(machine, api, reels), strict=True):
         assert_array_equal(pictures, expected, str(reel.states))
 
@@ -109,8 +109,8 @@ def test_sizes_that_change_in_larger_textures(machine, daemon, api):
     upscales = [(64, 36), (64, 36), OUTPUT, (51, 33), (51, 33)]
     reels = [Reel(renders, margin=5), Reel(renders, upscales=upscales, margin=3)]
     expected = [
-        upscale(machine, renders, OUTPUT, "K"),
-        upscale(machine, renders, OUTPUT, "K", upscales),
+        upscale(machine, renders, OUTPUT, "Q"),
+        upscale(machine, renders, OUTPUT, "Q", upscales),
     ]
     for pictures, wanted in zip(play(machine, api, reels), expected, strict=True):
         for picture, inside in zip(pictures, wanted, strict=True):

@@ -16,7 +16,7 @@ BORDER = 8
 def test_the_window_shows_this_frame_and_can_be_resized_and_closed(machine, daemon, api, wine):
     machine.environment |= {"DISPLAY": wine["DISPLAY"]}
     frames = [draw(RENDER, number) for number in range(5)]
-    expected = upscale(machine, frames, OUTPUT, "K")
+    expected = upscale(machine, frames, OUTPUT, "Q")
     game = Game(machine, api, "--step", Reel(frames))
     game.step(1)
 

@@ -88,8 +88,8 @@ def test_presets_choose_the_engine_until_the_user_does(machine, start):
         return max(machine.ctl("status")["clients"][0]["views"], key=lambda view: view["id"])["engine"]
 
     chosen = [engine(2, 0), engine(0, 0), engine(0, 11), engine(0, 5), engine(2, 13), engine(0, 0x80000005)]
-    assert chosen == ["K", "M", "K", "E", "M", "M"]
-    assert machine.ctl("engine", "use", "K")["switched_views"] == 4
+    assert chosen == ["Q", "Q", "K", "E", "M", "Q"]
+    assert machine.ctl("engine", "use", "K")["switched_views"] == 5
     assert [engine(0, 13), engine(0, 13, RAY_RECONSTRUCTION)] == ["K", "RR"]
 
 

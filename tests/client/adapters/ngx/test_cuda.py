@@ -22,7 +22,7 @@ def test_both_features_get_what_upscale_gets(machine, game):
     machine.start_daemon("bin/d4rd", "--backend", "cpu")
     game.create(RENDER, OUTPUT)
     frames = [draw(RENDER, number) for number in range(4)]
-    assert_array_equal([game.play(frame)[..., :3] for frame in frames], upscale(machine, frames, OUTPUT, "K"))
+    assert_array_equal([game.play(frame)[..., :3] for frame in frames], upscale(machine, frames, OUTPUT, "Q"))
 
     game.set({"DLSS.Use.HW.Depth": 1})
     game.create(RENDER, OUTPUT, kind=RAY_RECONSTRUCTION)
@@ -58,7 +58,7 @@ def test_a_larger_frame_at_an_origin_gets_what_upscale_gets(machine, game):
     game.give("Color", np.pad(frame.images["Color"], [(3, 0), (5, 0), (0, 0)]))
     game.set({"DLSS.Input.Color.Subrect.Base.X": 5, "DLSS.Input.Color.Subrect.Base.Y": 3})
     game.set({"DLSS.Render.Subrect.Dimensions.Width": 50, "DLSS.Render.Subrect.Dimensions.Height": 30})
-    assert_array_equal(game.run()[..., :3], upscale(machine, [frame], OUTPUT, "K")[0])
+    assert_array_equal(game.run()[..., :3], upscale(machine, [frame], OUTPUT, "Q")[0])
 
     game.set({"DLSS.Input.Color.Subrect.Base.X": 6})
     assert game.ask("evaluate", game.feature).result == 0xBAD00005

@@ -25,7 +25,7 @@ def play(game, frames):
 def test_a_game_gets_what_upscale_gets(machine, start, options):
     game = start(*options)
     game.create(RENDER, OUTPUT)
-    assert_array_equal(play(game, FRAMES), upscale(machine, FRAMES, OUTPUT, "K"))
+    assert_array_equal(play(game, FRAMES), upscale(machine, FRAMES, OUTPUT, "Q"))
     assert "copied through the host: d4rd runs on the CPU" in game.text
 
 
@@ -76,9 +76,9 @@ def test_exposure_and_its_factors_arrive(machine, start):
     game.create(RENDER, OUTPUT)
     game.give("ExposureTexture", np.full((1, 1, 1), 8, np.float16))
     game.set({"DLSS.Exposure.Scale": 4.0, "DLSS.Pre.Exposure": 2.0})
-    assert_array_equal(play(game, FRAMES), upscale(machine, FRAMES, OUTPUT, "K", exposure=32, pre_exposure=2))
+    assert_array_equal(play(game, FRAMES), upscale(machine, FRAMES, OUTPUT, "Q", exposure=32, pre_exposure=2))
     game.create(RENDER, OUTPUT, player.USUAL_FLAGS | player.AUTO_EXPOSURE)
-    assert_array_equal(play(game, FRAMES), upscale(machine, FRAMES, OUTPUT, "K", pre_exposure=2))
+    assert_array_equal(play(game, FRAMES), upscale(machine, FRAMES, OUTPUT, "Q", pre_exposure=2))
 
 
 def test_declared_conventions_give_the_same_picture(machine, start):
@@ -91,14 +91,14 @@ def test_declared_conventions_give_the_same_picture(machine, start):
         game.give("MotionVectors", frame.images["MotionVectors"].astype(np.float32) / -4)
         game.give("Depth", 1 - frame.images["Depth"], vulkan_format=130)  # D32 with stencil
         pictures.append(game.run()[..., :3])
-    assert_array_equal(pictures, upscale(machine, FRAMES, OUTPUT, "K"))
+    assert_array_equal(pictures, upscale(machine, FRAMES, OUTPUT, "Q"))
 
 
 def test_ldr_jittered_motion_and_alpha_are_declared(machine, start):
     game = start()
     game.create(RENDER, OUTPUT, player.USUAL_FLAGS & ~player.HDR | player.MOTION_JITTERED)
     assert_array_equal(
-        play(game, FRAMES), upscale(machine, FRAMES, OUTPUT, "K", hdr=False, motion_jittered=True)
+        play(game, FRAMES), upscale(machine, FRAMES, OUTPUT, "Q", hdr=False, motion_jittered=True)
     )
     game.create(RENDER, OUTPUT, player.USUAL_FLAGS | player.ALPHA)
     game.give("Color", FRAMES[0].images["Color"] / 2)
@@ -111,7 +111,7 @@ def test_motion_may_have_the_outputs_size(machine, start):
         frame.images["MotionVectors"][..., 0] = -0.75
     game = start()
     game.create(RENDER, (74, 42), player.HDR | player.DEPTH_INVERTED)
-    for frame, expected in zip(frames, upscale(machine, frames, (74, 42), "K"), strict=True):
+    for frame, expected in zip(frames, upscale(machine, frames, (74, 42), "Q"), strict=True):
         frame.images["MotionVectors"] = 2 * frame.images["MotionVectors"].repeat(2, 0).repeat(2, 1)
         assert_array_equal(game.play(frame)[..., :3], expected)
 
@@ -121,7 +121,7 @@ def test_rectangles_are_honoured_and_all_else_is_left_alone(machine, start):
     game.create(RENDER, OUTPUT)
     game.give("Output", np.full((50, 90, 4), 7, np.float16), writable=True)
     game.set({"DLSS.Output.Subrect.Base.X": 20, "DLSS.Output.Subrect.Base.Y": 3})
-    for frame, expected in zip(FRAMES, upscale(machine, FRAMES, OUTPUT, "K"), strict=True):
+    for frame, expected in zip(FRAMES, upscale(machine, FRAMES, OUTPUT, "Q"), strict=True):
         game.set(frame.values)
         for x, (name, stem) in enumerate([("Color", "Color"), ("Depth", "Depth"), ("MotionVectors", "MV")]):
             game.give(name, np.pad(frame.images[name], [(x + 4, 2), (x, 3), (0, 0)], constant_values=np.nan))
@@ -140,7 +140,7 @@ def test_the_render_size_may_change_and_even_exceed_the_first(machine, start):
         frame.values |= {"DLSS.Render.Subrect.Dimensions.Height": height}
     game = start()
     game.create(RENDER, OUTPUT)
-    assert_array_equal(play(game, frames)[1:], upscale(machine, frames[1:], OUTPUT, "K"))
+    assert_array_equal(play(game, frames)[1:], upscale(machine, frames[1:], OUTPUT, "Q"))
 
 
 def bits(*fields):
@@ -170,7 +170,7 @@ def test_a_flat_colour_survives_each_format(start, vulkan_format, pixel):
     flat = np.tile(pixel, (*OUTPUT[::-1], 1))
     game.give("Output", np.zeros_like(flat), vulkan_format, writable=True)
     picture = game.run()
-    assert "upscaled by engine K" in game.text
+    assert "upscaled by engine Q" in game.text
     if vulkan_format == 64:
         picture, flat = (words >> np.array([0, 10, 20]) & 1023 for words in (picture, flat))
     if vulkan_format == 122:

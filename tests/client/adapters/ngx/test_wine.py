@@ -28,7 +28,7 @@ def test_a_windows_game_gets_what_upscale_gets(machine, start_exe):
     game.create(RENDER, OUTPUT)
     pictures = [game.play(frame)[..., :3] for frame in frames]
     assert [client["name"] for client in machine.ctl("status")["clients"]] == ["ngx-game64.exe"]
-    assert_array_equal(pictures, upscale(machine, frames, OUTPUT, "K"))
+    assert_array_equal(pictures, upscale(machine, frames, OUTPUT, "Q"))
     game.do("set", "p", "Depth", 0)
     assert game.ask("evaluate", game.feature).result == 0xBAD0000A
     assert game.quit() == 0
@@ -76,5 +76,5 @@ def test_a_windows_cuda_game_gets_what_upscale_gets(machine, wine):
     game = Game(machine, f"D4R_CUDA_DRIVER={BUILD}/lib/fake_zluda.so", WINE, PROGRAM, "CUDA")
     game.create(RENDER, OUTPUT)
     frames = [draw(RENDER, number) for number in range(3)]
-    assert_array_equal([game.play(frame)[..., :3] for frame in frames], upscale(machine, frames, OUTPUT, "K"))
+    assert_array_equal([game.play(frame)[..., :3] for frame in frames], upscale(machine, frames, OUTPUT, "Q"))
     assert game.quit() == 0
