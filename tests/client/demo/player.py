@@ -97,9 +97,9 @@ class Game:
         assert WATCHING in self.text, self.text
         return self
 
-    def finish(self) -> "Game":
-        """As `end`, and nobody may have complained."""
-        assert self.end().complaints == [], self.text
+    def finish(self, excused: str = "") -> "Game":
+        """As `end`, and nobody may have complained, but by the name `excused`."""
+        assert [name for name in self.end().complaints if name != excused] == [], self.text
         assert "game: " not in self.text, self.text
         return self
 

@@ -107,10 +107,8 @@ def expected_of(machine: Machine, name: str, known: dict[str, list[Pixels]]) -> 
 
 def play(machine: Machine, api: str, upscaler: str, *options: object) -> Game:
     beside = (DXVK if api == "d3d11" else []) + (OWN_XESS if upscaler == "xess" else [])
-    game = Game(machine, api, "--headless", f"--upscaler={upscaler}", *options, beside=beside).end()
-    assert [name for name in game.complaints if (api, name) != ("d3d11", OF_DXVK)] == [], game.text
-    assert "game: " not in game.text, game.text
-    return game
+    game = Game(machine, api, "--headless", f"--upscaler={upscaler}", *options, beside=beside)
+    return game.finish(excused=OF_DXVK if api == "d3d11" else "")
 
 
 def check_pictures(game: Game, first: int, reel: Reel, pictures: list[Pixels], name: str) -> None:

@@ -10,6 +10,9 @@ from tests.support.ngx_game.player import eventually
 from tests.support.ngx_game.sequence import draw, upscale
 
 BORDER = 8
+# Wine's swap chain submits its blit with no fence, and resets it once that image is acquired again. The
+# validation layer does not take an acquire as proof, so it complains unless it has seen a later fence.
+OF_WINES_DXGI = "VUID-vkResetCommandBuffer-commandBuffer-00045"
 
 
 @on("d3d12", "windows-vulkan", "linux")
@@ -35,6 +38,6 @@ def test_the_window_shows_this_frame_and_can_be_resized_and_closed(machine, daem
         played = game.frames
         window.close()
         game.step(10**9)
-    game.finish()
+    game.finish(excused=OF_WINES_DXGI if api == "d3d12" else "")
     for number in range(played):
         assert_array_equal(game.output(number, OUTPUT[0]), expected[number % len(frames)])
