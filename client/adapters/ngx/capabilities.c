@@ -47,17 +47,29 @@ static ngx_result NGX_CALL statistics(ngx_parameters* parameters) {
   return NGX_SUCCESS;
 }
 
-static void add_feature(ngx_parameters* parameters, const char* prefix, ngx_result availability) {
-  set_uint(parameters, prefix, "Available", availability == NGX_SUCCESS);
+static void ask_for_no_driver(ngx_parameters* parameters, const char* prefix) {
   set_uint(parameters, prefix, "NeedsUpdatedDriver", 0);
   set_uint(parameters, prefix, "MinDriverVersionMajor", 0);
   set_uint(parameters, prefix, "MinDriverVersionMinor", 0);
-  set_uint(parameters, prefix, "FeatureInitResult", availability);
 }
 
+static uint32_t denoiser_result(const void* subject) {
+  NGX_ENTER();
+  const ngx_api* api = subject;
+  return api->availability(api, NGX_RAY_RECONSTRUCTION);
+}
+
+static uint32_t has_denoiser(const void* api) { return denoiser_result(api) == NGX_SUCCESS; }
+
 void ngx_add_capabilities(ngx_parameters* parameters, const ngx_api* api) {
-  add_feature(parameters, "SuperSampling.", api->availability(api, NGX_SUPER_SAMPLING));
-  add_feature(parameters, "SuperSamplingDenoising.", api->availability(api, NGX_RAY_RECONSTRUCTION));
+  const ngx_result upscaler = api->availability(api, NGX_SUPER_SAMPLING);
+  set_uint(parameters, "SuperSampling.", "Available", upscaler == NGX_SUCCESS);
+  set_uint(parameters, "SuperSampling.", "FeatureInitResult", upscaler);
+  ask_for_no_driver(parameters, "SuperSampling.");
+  // Only the daemon knows these, and asking may start it or wait for it. Most games never read them.
+  ngx_set_on_demand(parameters, "SuperSamplingDenoising.Available", has_denoiser, api);
+  ngx_set_on_demand(parameters, "SuperSamplingDenoising.FeatureInitResult", denoiser_result, api);
+  ask_for_no_driver(parameters, "SuperSamplingDenoising.");
   parameters->table->set_pointer(parameters, "DLSSOptimalSettingsCallback", optimal_settings);
   parameters->table->set_pointer(parameters, "DLSSDOptimalSettingsCallback", optimal_settings);
   parameters->table->set_pointer(parameters, "DLSSGetStatsCallback", statistics);

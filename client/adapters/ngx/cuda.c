@@ -30,6 +30,11 @@ static struct {
   __typeof__(d4r_cuda_get_info)* get_info;
   __typeof__(d4r_cuda_destroy)* destroy;
   __typeof__(d4r_cuda_error)* error;
+  // Of libd4r, which the bridge links to.
+  __typeof__(d4r_client_create)* client_create;
+  __typeof__(d4r_client_connect)* client_connect;
+  __typeof__(d4r_client_daemon_info)* client_daemon_info;
+  __typeof__(d4r_client_destroy)* client_destroy;
 } shim;
 
 static bool initialized;
@@ -52,8 +57,14 @@ static ngx_result load_shim(void) {
   shim.evaluate = dlsym(bridge, "d4r_cuda_evaluate");
   shim.get_info = dlsym(bridge, "d4r_cuda_get_info");
   shim.destroy = dlsym(bridge, "d4r_cuda_destroy");
-  if (shim.create && shim.evaluate && shim.get_info && shim.destroy)
+  shim.client_create = dlsym(bridge, "d4r_client_create");
+  shim.client_connect = dlsym(bridge, "d4r_client_connect");
+  shim.client_daemon_info = dlsym(bridge, "d4r_client_daemon_info");
+  shim.client_destroy = dlsym(bridge, "d4r_client_destroy");
+  if (shim.create && shim.evaluate && shim.get_info && shim.destroy && shim.client_create &&
+      shim.client_connect && shim.client_daemon_info && shim.client_destroy) {
     shim.error = dlsym(bridge, "d4r_cuda_error");
+  }
   return shim.error ? NGX_SUCCESS : ngx_fail(NGX_PLATFORM_ERROR, "%s is not d4r's CUDA bridge", path);
 }
 
@@ -157,9 +168,21 @@ static void release(ngx_feature* feature) {
   free(feature->state);
 }
 
+// The shim's clients need a context, which the game may not have yet.
+static bool daemon_lacks_denoiser(void) {
+  d4r_client* client = NULL;
+  d4r_daemon_info daemon = {.size = sizeof daemon};
+  const bool answered = shim.client_create(NULL, &client) == D4R_OK &&
+                        shim.client_connect(client) == D4R_OK &&
+                        shim.client_daemon_info(client, &daemon) == D4R_OK;
+  shim.client_destroy(client);
+  return answered && daemon.lacks_denoiser;
+}
+
 // Init has failed if the bridge is missing.
-static ngx_result availability(const ngx_api* api NGX_UNUSED, uint32_t feature NGX_UNUSED) {
-  return NGX_SUCCESS;
+static ngx_result availability(const ngx_api* api NGX_UNUSED, uint32_t feature) {
+  const bool withheld = feature == NGX_RAY_RECONSTRUCTION && initialized && daemon_lacks_denoiser();
+  return withheld ? NGX_FEATURE_NOT_SUPPORTED : NGX_SUCCESS;
 }
 
 const ngx_api ngx_cuda = {availability, create, evaluate, release};

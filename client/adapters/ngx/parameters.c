@@ -15,6 +15,8 @@ typedef struct {
   ngx_value_kind kind;
   uint64_t bits;  // of all but a real
   double real;
+  uint32_t (*find_out)(const void* subject);  // if set, it gives `bits`
+  const void* subject;
 } value;
 
 typedef struct ngx_entry {
@@ -95,7 +97,9 @@ static ngx_result load(const ngx_parameters* parameters, const char* name, const
   const ngx_entry* entry = *find((ngx_map*)parameters, full_name(name));
   if (entry) *found = entry->value;
   pthread_mutex_unlock(&lock);
-  return entry ? NGX_SUCCESS : NGX_UNSUPPORTED_PARAMETER;
+  if (!entry) return NGX_UNSUPPORTED_PARAMETER;
+  if (found->find_out) found->bits = found->find_out(found->subject);
+  return NGX_SUCCESS;
 }
 
 static double as_real(value from) {
@@ -190,6 +194,11 @@ bool ngx_parameters_destroy(ngx_parameters* parameters) {
   reset(parameters);
   free(map);
   return true;
+}
+
+void ngx_set_on_demand(ngx_parameters* parameters, const char* name,
+                       uint32_t (*find_out)(const void* subject), const void* subject) {
+  store(parameters, name, (value){NGX_UNSIGNED, .find_out = find_out, .subject = subject});
 }
 
 uint32_t ngx_get_uint(const ngx_parameters* parameters, const char* name, uint32_t otherwise) {
