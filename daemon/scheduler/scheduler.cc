@@ -15,14 +15,6 @@ using std::chrono::milliseconds;
 
 constexpr int kMaxRunning = 2;
 
-// A device that has faulted never reports the end of a frame, so it is asked. A hang is counted in checks,
-// not by the clock, which also runs while the daemon is stopped.
-constexpr milliseconds kCheckInterval(100);
-constexpr int kChecksToHang = 300;
-// A restart is the cure for a module that hangs, and the game waits for it. An eviction looks the same until
-// it has ended, so where there are such, a module gets as long as any frame.
-constexpr int kChecksToHangInModule = 10;
-
 // Longer than a frame of any game that is playable.
 constexpr milliseconds kLullTimeout(25);
 
@@ -119,18 +111,9 @@ void Scheduler::Watch(Lane& lane, Clock::time_point now) {
   if (now < lane.next_check) return;
   lane.next_check = now + kCheckInterval;
   absl::Status health = view.CheckDevice();
-  ++lane.checks;
-  if (lane.head == Head::kRunning || view.inputs_ready()) ++lane.checks_since_ready;
-  const DeviceInfo& device = options_.device;
-  // On the CPU, a frame of our own kernels is only slow, and a software driver compiles them in the first.
-  const bool on_cpu = !device.is_gpu || device.software_driver;
-  if ((!on_cpu || view.runs_module()) && lane.checks >= kChecksToHang) {
-    health.Update(absl::DeadlineExceededError("a frame has run for half a minute"));
-  }
-  if (device.is_gpu && !device.may_be_evicted && view.runs_module() &&
-      lane.checks_since_ready >= kChecksToHangInModule) {
-    health.Update(absl::DeadlineExceededError("a frame has run for a second"));
-  }
+  ++lane.checks.all;
+  if (lane.head == Head::kRunning || view.inputs_ready()) ++lane.checks.since_ready;
+  health.Update(CheckForHang(options_.device, view.runs_module(), lane.checks));
   if (!health.ok()) options_.on_device_lost(health);
 }
 
@@ -187,7 +170,7 @@ void Scheduler::Start(Lane& lane, Head as, Clock::time_point now) {
   share_.Start(lane.tenant->account);
   lane.head = as;
   lane.next_check = now + kCheckInterval;
-  lane.checks = lane.checks_since_ready = 0;
+  lane.checks = {};
   if (const absl::Status status = lane.view->Start(as == Head::kParked, on_finish_); !status.ok()) {
     options_.on_device_lost(status);
   }

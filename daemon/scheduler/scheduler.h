@@ -14,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "daemon/loop/loop.h"
 #include "daemon/scheduler/fair_share.h"
+#include "daemon/scheduler/hang.h"
 #include "daemon/scheduler/reaper.h"
 #include "daemon/scheduler/wait_guard.h"
 #include "daemon/view/view.h"
@@ -63,8 +64,7 @@ class Scheduler {
     Head head = Head::kNone;
     Clock::time_point head_since;
     Clock::time_point next_check;
-    int checks = 0;
-    int checks_since_ready = 0;
+    FrameChecks checks;
   };
 
   Scheduler(Loop& loop, Reaper& reaper, Options options)

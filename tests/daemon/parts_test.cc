@@ -8,6 +8,7 @@
 #include "daemon/loop/log.h"
 #include "daemon/metrics/http_server.h"
 #include "daemon/scheduler/fair_share.h"
+#include "daemon/scheduler/hang.h"
 #include "proto/bounds.h"
 #include "proto/sockets.h"
 
@@ -44,6 +45,35 @@ TEST(FairShareTest, BusyClientsGetEqualTimeAndAnIdleOneSavesNothingUp) {
   run_frames(3, 200);
   EXPECT_NEAR(used[2], used[0], kFrameMs[1]);
   EXPECT_NEAR(used[2], used[1], 2 * kFrameMs[1]);
+}
+
+// 0 if a frame may run for an hour.
+int SecondsToHang(const DeviceInfo& device, bool runs_module, bool ready = true) {
+  for (int seconds = 1; seconds <= 3600; ++seconds) {
+    const auto checks = static_cast<int>(std::chrono::seconds(seconds) / kCheckInterval);
+    if (!CheckForHang(device, runs_module, {checks, ready ? checks : 0}).ok()) return seconds;
+  }
+  return 0;
+}
+
+TEST(HangTest, OurKernelsHangOnlyOnARealGpuWhetherOrNotItHasAnAddress) {
+  for (const char* address : {"0000:03:00.0", ""}) {
+    DeviceInfo device = {.is_gpu = true};
+    device.pci_address = address;
+    EXPECT_EQ(SecondsToHang(device, /*runs_module=*/false), 30) << address;
+    device.software_driver = true;
+    EXPECT_EQ(SecondsToHang(device, /*runs_module=*/false), 0) << address;
+  }
+  EXPECT_EQ(SecondsToHang({.is_gpu = false}, /*runs_module=*/false), 0);
+}
+
+TEST(HangTest, AModuleGetsASecondOnceItsInputsAreReadyOnAGpuThatEvictsNothing) {
+  DeviceInfo gpu = {.is_gpu = true};
+  EXPECT_EQ(SecondsToHang(gpu, /*runs_module=*/true), 1);
+  EXPECT_EQ(SecondsToHang(gpu, /*runs_module=*/true, /*ready=*/false), 30);
+  gpu.may_be_evicted = true;
+  EXPECT_EQ(SecondsToHang(gpu, /*runs_module=*/true), 30);
+  EXPECT_EQ(SecondsToHang({.is_gpu = false}, /*runs_module=*/true), 30);
 }
 
 TEST(PrintableTest, KeepsLettersAndReplacesTheRest) {
