@@ -1,13 +1,15 @@
 #include "client/log/log.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "client/log/lock.h"
+
+#ifndef _WIN32
+#include "client/log/append.h"
+#endif
 
 #define PREFIX "d4r: "
 #define REMEMBERED_LINES 16
@@ -66,17 +68,14 @@ static void append_to_launch_log(const char* line, size_t bytes) {
                             NULL, OPEN_EXISTING, 0, NULL);
   if (file == INVALID_HANDLE_VALUE) return;
   DWORD written = 0;
-  if (GetFileSize(file, NULL) < D4R_LOG_FILE_BYTES) WriteFile(file, line, (DWORD)bytes, &written, NULL);
+  if (GetFileType(file) == FILE_TYPE_DISK && GetFileSize(file, NULL) < D4R_LOG_FILE_BYTES)
+    WriteFile(file, line, (DWORD)bytes, &written, NULL);
   CloseHandle(file);
 }
 #else
 static void append_to_launch_log(const char* line, size_t bytes) {
   const char* path = getenv(D4R_LOG_VARIABLE);
-  const int file = path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) : -1;
-  if (file < 0) return;
-  const off_t size = lseek(file, 0, SEEK_END);
-  if (size >= 0 && size < D4R_LOG_FILE_BYTES) (void)!write(file, line, bytes);
-  close(file);
+  if (path) d4r_append_to_log_file(path, line, bytes);
 }
 #endif
 

@@ -1,7 +1,6 @@
 #include "client/ctl/launch/launch_log.h"
 
 #include <algorithm>
-#include <fstream>
 #include <map>
 
 #include "absl/strings/numbers.h"
@@ -11,6 +10,7 @@
 #include "absl/time/clock.h"
 #include "client/ctl/cli/console.h"
 #include "client/ctl/launch/flatpak.h"
+#include "client/log/append.h"
 #include "proto/clip/text.h"
 #include "proto/files/files.h"
 #include "proto/launch.h"
@@ -154,7 +154,8 @@ LaunchLog LaunchLog::Start(const std::string& program) {
 
 void LaunchLog::Add(absl::string_view event, absl::string_view text) const {
   // A log grows in place, since the game's libraries append to it too.
-  if (!path_.empty()) std::ofstream(path_, std::ios::app) << LineOf(event, text);
+  const std::string line = LineOf(event, text);
+  if (!path_.empty()) d4r_append_to_log_file(path_.c_str(), line.data(), line.size());
 }
 
 void LaunchLog::Warn(const std::string& text) const {

@@ -1,5 +1,5 @@
-// Renders a moving disc at 160x90, has d4rd upscale it to 320x180, and writes the last frame as a PPM
-// picture. With no daemon running, the picture is the library's plain fallback.
+// Renders a moving disc at 160x90, has d4rd upscale it to 320x180, and writes the last frame as a new PPM
+// file. With no daemon running, the picture is the library's plain fallback.
 //
 //   d4r-example disc.ppm
 #include <d4r.h>
@@ -46,15 +46,22 @@ static void render(images* to, int frame, const float jitter[2]) {
   }
 }
 
+// Replaces no file, and leaves none if it fails.
 static bool write_ppm(const char* path, const images* from) {
-  FILE* file = fopen(path, "wb");
-  if (!file) return false;
+  FILE* file = fopen(path, "wbx");
+  if (!file) {
+    perror(path);
+    return false;
+  }
   fprintf(file, "P6\n%d %d\n255\n", WIDTH * RATIO, HEIGHT * RATIO);
   for (int y = 0; y < HEIGHT * RATIO; ++y) {
     for (int x = 0; x < WIDTH * RATIO; ++x) fwrite(from->output[y][x], 1, 3, file);
   }
   const bool written = !ferror(file);
-  return fclose(file) == 0 && written;
+  if (fclose(file) == 0 && written) return true;
+  perror(path);
+  remove(path);
+  return false;
 }
 
 static void check(d4r_client* client, d4r_status status) {
@@ -65,7 +72,7 @@ static void check(d4r_client* client, d4r_status status) {
 
 int main(int argc, char** argv) {
   if (argc != 2 || argv[1][0] == '-') {
-    fprintf(stderr, "usage: %s PICTURE.ppm\n", argv[0]);
+    fprintf(stderr, "usage: %s NEW_FILE.ppm\n", argv[0]);
     return EXIT_FAILURE;
   }
   d4r_client* client = NULL;
@@ -110,11 +117,7 @@ int main(int argc, char** argv) {
   }
 
   const bool written = write_ppm(argv[1], memory);
-  if (written) {
-    printf("%s: %d of %d frames were neural\n", argv[1], neural_frames, FRAMES);
-  } else {
-    perror(argv[1]);
-  }
+  if (written) printf("%s: %d of %d frames were neural\n", argv[1], neural_frames, FRAMES);
   d4r_client_destroy(client);
   return written ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -104,6 +104,16 @@ TEST(FootprintTest, TheExampleDrawsItsPictureWithNoDaemon) {
   EXPECT_EQ(file.get(), 240);  // the disc's red
 }
 
+TEST(FootprintTest, TheExampleReplacesNoFile) {
+  const DaemonProcess absent;
+  const std::filesystem::path picture = absent.temp_dir() / "disc.ppm";
+  std::ofstream(picture) << "mine";
+  const ProgramRun refused = absent.RunBeside({EXAMPLE_PATH, picture});
+  EXPECT_EQ(refused.exit_code, 1);
+  EXPECT_THAT(refused.output, testing::HasSubstr("disc.ppm: File exists"));
+  EXPECT_EQ(std::filesystem::file_size(picture), 4);
+}
+
 }  // namespace
 }  // namespace d4r
 #endif

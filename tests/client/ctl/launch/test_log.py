@@ -1,6 +1,7 @@
 """The logs of launches, what d4rctl doctor reads in them, and d4rctl report."""
 
 import json
+import os
 import sys
 import zipfile
 
@@ -39,6 +40,22 @@ def test_processes_share_a_log_of_bounded_size(machine, daemon):
     assert LIMIT <= log.stat().st_size < LIMIT + 4 * LINE
     assert {line.split()[1] for line in log.read_text().splitlines()} == {"launch", "advice", "note"}
     assert "launch_log_full" in findings(machine)
+
+
+def test_only_a_plain_file_of_its_own_is_appended_to(machine):
+    game = NOISY_GAME.replace("range(2)", "range(0)").replace("3000", "1")
+    folder = machine.folder
+    for name in ("plain", "linked", "named twice"):
+        (folder / name).write_text("mine\n")
+    (folder / "link").symlink_to("linked")
+    os.link(folder / "named twice", folder / "second name")
+    os.mkfifo(folder / "unread pipe")
+    for name in ("plain", "link", "second name", "unread pipe", "absent"):
+        variable = f"D4R_LAUNCH_LOG={folder / name}"
+        assert run(machine, "env", variable, sys.executable, "-c", game).returncode == 0
+    assert " note " in (folder / "plain").read_text()
+    assert (folder / "linked").read_text() == (folder / "named twice").read_text() == "mine\n"
+    assert not (folder / "absent").exists()
 
 
 def test_ten_logs_are_kept_and_hold_no_argument(machine):
