@@ -12,6 +12,7 @@
 #include "daemon/view/delivery.h"
 #include "daemon/view/shared_device.h"
 #include "kernels/backends/host/host_device.h"
+#include "kernels/backends/open_device.h"
 #include "proto/protocol.h"
 #include "tests/support/daemon_client.h"
 #include "tests/support/fake_gpu.h"
@@ -162,18 +163,66 @@ TEST(RevocableStreamTest, EnqueuesNoCopyOnceTheFrameIsGivenUp) {
   EXPECT_EQ(text, "aac");
 }
 
-TEST(SharedDeviceTest, NoAllocationShowsWhatAnEarlierOneHeld) {
-  for (const bool is_gpu : {false, true}) {
-    const std::string secret = "a game's pixels on device " + std::to_string(is_gpu);
-    const auto device = *ShareDevice(HostDevice(is_gpu), 1 << 20);
-    for (int round = 0; round < 20; ++round) {
-      const auto buffer = *device->Allocate(round % 2 == 0 ? 300 : 50'000);
-      auto* bytes = static_cast<char*>(buffer->host());
-      EXPECT_EQ(std::string_view(bytes, buffer->size()).find(secret), std::string::npos) << is_gpu;
-      for (size_t i = 0; i < buffer->size(); ++i) bytes[i] = secret[i % secret.size()];
+class SharedDeviceTest : public testing::TestWithParam<std::string> {
+ protected:
+  static constexpr size_t kBudget = 1 << 20;
+
+  void SetUp() override {
+    std::unique_ptr<Device> inner = HostDevice(/*is_gpu=*/GetParam() == "host_gpu");
+    if (GetParam() == "vulkan") {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+      GTEST_SKIP() << "the sanitizers report what Mesa leaves behind as it unloads";
+#endif
+      absl::StatusOr<OpenedDevice> opened = OpenDevice({.backend = "vulkan", .target = "halves"});
+      if (absl::IsUnavailable(opened.status())) GTEST_SKIP() << opened.status().message();
+      ASSERT_TRUE(opened.ok()) << opened.status();
+      inner = std::move(opened->device);
     }
+    device_ = *ShareDevice(std::move(inner), kBudget);
+  }
+
+  std::unique_ptr<Device> device_;
+};
+
+TEST_P(SharedDeviceTest, NoAllocationShowsWhatAnEarlierOneHeld) {
+  constexpr size_t kLargest = 50'000;
+  const std::string secret = "a game's pixels on " + GetParam();
+  const auto stream = *device_->CreateStream();
+  const auto window = *device_->AllocateHost(kLargest);
+  auto* shown = static_cast<char*>(window->host());
+  const auto copy = [&](const Buffer& to, const Buffer& from, size_t bytes) {
+    return stream->CopyRows(to.address(), bytes, from.address(), bytes, bytes, 1).ok() &&
+           stream->Synchronize().ok();
+  };
+  for (int round = 0; round < 20; ++round) {
+    const size_t bytes = round % 2 == 0 ? 300 : kLargest;
+    const auto buffer = *device_->Allocate(bytes);
+    ASSERT_TRUE(copy(*window, *buffer, bytes));
+    EXPECT_EQ(std::string_view(shown, bytes).find(secret), std::string::npos) << round;
+    for (size_t i = 0; i < bytes; ++i) shown[i] = secret[i % secret.size()];
+    ASSERT_TRUE(copy(*buffer, *window, bytes));
   }
 }
+
+TEST_P(SharedDeviceTest, AllocationsAndMappedMemoryShareTheBudget) {
+  const size_t copies = device_->info().mirrors_host_memory ? 2 : 1;
+  std::vector<std::byte> clients(kBudget / 2 / copies);
+  auto mapped = device_->MapHost(clients.data(), clients.size());
+  ASSERT_TRUE(mapped.ok()) << mapped.status();
+  auto allocated = device_->Allocate(kBudget / 2);
+  ASSERT_TRUE(allocated.ok()) << allocated.status();
+  for (const absl::Status& refusal :
+       {device_->Allocate(1).status(), device_->MapHost(clients.data(), 1).status()}) {
+    EXPECT_TRUE(absl::IsResourceExhausted(refusal)) << refusal;
+    EXPECT_THAT(std::string(refusal.message()), HasSubstr("1 MiB of memory for all its clients"));
+  }
+  mapped->reset();
+  allocated->reset();
+  EXPECT_TRUE(device_->Allocate(kBudget).ok());
+}
+
+INSTANTIATE_TEST_SUITE_P(Devices, SharedDeviceTest, testing::Values("host", "host_gpu", "vulkan"),
+                         [](const auto& test) { return test.param; });
 
 // With 4 MiB in the fake engines.
 d4r_status AddView(const TestClient& client, d4r_view& view) {
