@@ -30,8 +30,8 @@ constexpr Crash kCrashes[] = {
     {SIGSEGV, "a segmentation fault"}, {SIGBUS, "a bus error"}, {SIGILL, "an illegal instruction"},
     {SIGFPE, "an arithmetic fault"},   {SIGTRAP, "a trap"},     {SIGABRT, "an abort"}};
 
-// A game that loses the device with every frame must not have the GPU reset for ever.
 constexpr size_t kMaxCommandBytes = 1 << 20;
+// A game that loses the device with every frame must not have the GPU reset for ever.
 constexpr int kMaxQuickLosses = 3;
 constexpr std::chrono::minutes kQuick(1);
 constexpr std::string_view kQuickLosses = "D4RD_QUICK_LOSSES=";  // handed to the next program

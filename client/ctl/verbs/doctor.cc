@@ -308,9 +308,9 @@ constexpr Paragraph kDoctorDetails[] = {
     {"launch_anti_cheat", "d4r stayed out"},
     {"launch_warning", "what d4rctl run warned of"},
     {"launch_log_full, launch_unreadable", "the log lacks its end; it cannot be read"},
-    {"What is in order has the level ok: daemon, gpu, client, game_libraries, flatpak, launch (the program, "
-     "the time and the log's path), launch_layer (which programs loaded it), launch_adapter (which upscaler "
-     "the game called) and launch_upscaled (which engines ran)."}};
+    {"What is in order has the level ok: daemon, gpu, engine_q_alone (on Vulkan), client, game_libraries, "
+     "flatpak, launch (the program, the time and the log's path), launch_layer (which programs loaded it), "
+     "launch_adapter (which upscaler the game called) and launch_upscaled (which engines ran)."}};
 
 }  // namespace
 
