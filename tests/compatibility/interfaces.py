@@ -9,10 +9,13 @@ from pathlib import Path
 from deploy.manual.description import describe
 from tests.support.user import BUILD, ROOT, User
 
-C_HEADERS = ["client/include/d4r_cuda.h", "proto/packet.h", "proto/ring.h"]
+C_HEADERS = ["client/include/d4r_cuda.h", "client/include/d4r_vulkan.h", "proto/packet.h", "proto/ring.h"]
 MODULE_HEADERS = ["kernels/ops/op.h", "kernels/module/abi.h"]
 # Room that is kept for later, and counts of what has been given so far.
 MAY_CHANGE = re.compile(r"reserved|padding|unused|_ROLES$|_KNOWN|_COUNT$")
+# The manual promises none of these, so no new list has them; that of 0.1 does. An op may change with the
+# modules' ABI, no ring holds a d4r_ring_size, and these two keys of d4r.ini no longer act.
+UNPROMISED = re.compile(r"field (d4r::|d4r_ring_size\.)|json settings: .*\.(FrameAge|TrustContainers)$")
 
 
 def output_of(*command: object, given: str = "") -> str:
@@ -47,7 +50,9 @@ def c_interfaces() -> Iterator[str]:
 def messages() -> Iterator[str]:
     text = re.sub(r"//.*", "", (ROOT / "proto/d4r.proto").read_text())
     yield from re.findall(r"^(package \S+);", text, re.M)
-    for kind, name, body in re.findall(r"^(service|message|enum) (\w+) \{(.*?)\}", text, re.M | re.S):
+    nested = re.compile(r"^  (enum) (\w+) \{(.*?)\}", re.M | re.S)
+    outer = re.findall(r"^(service|message|enum) (\w+) \{(.*?)\}", nested.sub("", text), re.M | re.S)
+    for kind, name, body in outer + nested.findall(text):
         for member in body.split(";")[:-1]:
             yield f"{kind} {name}: {' '.join(member.split())}"
 
@@ -85,6 +90,8 @@ def reports(user: User) -> Iterator[str]:
         ["top", "--interval=0.1"],
         ["engine list"],
         ["engine use", "M"],
+        ["split", "on"],
+        ["label", "on"],
         ["module rollback"],
         ["settings"],
     ):
@@ -102,6 +109,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory(prefix="d4r-") as folder:
         someone = User(Path(folder))
         try:
-            print(*sorted(interfaces(someone)), sep="\n")
+            print(*sorted(line for line in interfaces(someone) if not UNPROMISED.match(line)), sep="\n")
         finally:
             someone.close()

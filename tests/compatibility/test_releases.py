@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.compatibility.interfaces import interfaces
+from tests.support.weights import sha256
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interfaces.txt"))
 for_each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
@@ -45,6 +46,14 @@ def test_its_captured_launches_replay_as_recorded(user, release):
     assert len(launches) == len(list((release / "launches").iterdir()))
     errors = [output["relative_error"] for launch in launches for output in launch["outputs"]]
     assert max(errors) < 0.01  # processors round differently
+
+
+@pytest.mark.parametrize(
+    "weights", sorted(Path(__file__).parent.glob("*/*.safetensors")), ids=lambda path: path.parent.name
+)
+def test_its_users_weights_make_frames(user, weights):
+    report = user.json("upscale", weights.parent / "clip", "-o", "out", "--backend=cpu", "--weights", weights)
+    assert (report["frames"], report["weights"]["sha256"]) == (2, sha256(weights))
 
 
 @for_each_release
