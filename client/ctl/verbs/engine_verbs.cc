@@ -123,7 +123,7 @@ absl::Status RunSwitch(const Arguments& arguments, const char* name,
 
 constexpr Paragraph kEngineListDetails[] = {
     {"The JSON has engines, each with name, default, precision, needs_guides, weights, their device_bytes, "
-     "and description; and withheld, the engines that failed the self-test, each with name and reason."}};
+     "and description; and withheld, as in d4rctl status."}};
 
 constexpr Paragraph kEngineUseDetails[] = {
     {"It returns once the views are switched, between two frames and with their history. If one cannot be, "

@@ -184,7 +184,7 @@ constexpr Paragraph kStatusDetails[] = {
     {"The JSON has version, protocol, pid, uptime_seconds, socket_dir, backend, backend_reason, device, "
      "target, pci_address, driver_version, self_test, data_dir, default_engine, memory_in_use_bytes, "
      "metrics_address, and:"},
-    {"withheld", "engines that failed the self-test, each with name and reason"},
+    {"withheld", "engines that failed the self-test or that this back end lacks, each with name and reason"},
     {"modules", "those in service, each with id, engine and folder"},
     {"weights", "those in service, by engine, each with sha256 and path"},
     {"clients",
