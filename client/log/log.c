@@ -8,7 +8,7 @@
 #include "client/log/lock.h"
 
 #ifndef _WIN32
-#include "client/log/append.h"
+#include "proto/log_file.h"
 #endif
 
 #define PREFIX "d4r: "

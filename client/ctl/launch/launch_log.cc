@@ -10,10 +10,10 @@
 #include "absl/time/clock.h"
 #include "client/ctl/cli/console.h"
 #include "client/ctl/launch/flatpak.h"
-#include "client/log/append.h"
 #include "proto/clip/text.h"
 #include "proto/files/files.h"
 #include "proto/launch.h"
+#include "proto/log_file.h"
 #include "proto/settings/keys.h"
 
 namespace d4r::ctl {
