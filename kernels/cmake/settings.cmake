@@ -26,6 +26,18 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${D4R
 add_compile_options(-pthread)
 add_link_options(-Wl,--as-needed)
 include_directories("${D4R_ROOT}")
+
+# Sets RESULT to the targets of the folder and of those that it has added.
+function(d4r_targets_under result folder)
+  get_property(targets DIRECTORY "${folder}" PROPERTY BUILDSYSTEM_TARGETS)
+  get_property(folders DIRECTORY "${folder}" PROPERTY SUBDIRECTORIES)
+  foreach(inner ${folders})
+    d4r_targets_under(more "${inner}")
+    list(APPEND targets ${more})
+  endforeach()
+  set(${result} ${targets} PARENT_SCOPE)
+endfunction()
+
 include("${CMAKE_CURRENT_LIST_DIR}/sanitizers.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/ccache.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/precompiled.cmake")

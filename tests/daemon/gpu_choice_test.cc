@@ -66,8 +66,7 @@ TEST(MovingTest, ConnectingGivesUpOnOneThatStaysAway) {
 TEST(CpuChoiceTest, AClientLearnsWhetherTheCpuWasAskedFor) {
   for (const std::string backend : {"cpu", "auto"}) {
     DaemonProcess daemon;
-    // Without Vulkan drivers: Mesa's leave memory behind as they unload, which ASan reports.
-    daemon.StartCommand({"VK_ICD_FILENAMES=/nonexistent", D4RD_PATH, "--backend=" + backend});
+    daemon.StartCommand({D4RD_PATH, "--backend=" + backend});
     const TestClient client(daemon);
     ASSERT_EQ(d4r_client_connect(client.get()), D4R_OK);
     d4r_daemon_info info = {.size = sizeof info};

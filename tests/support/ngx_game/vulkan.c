@@ -268,12 +268,6 @@ const Api vulkan_api = {"VULKAN", open_api, close_api, make_image, transfer,
                         create,   evaluate, submit,    forget};
 
 #ifdef __SANITIZE_ADDRESS__
-// The loader unloads the driver with the instance, and what the driver's globals hold would count as leaked.
-int dlclose(void* library) {
-  (void)library;
-  return 0;
-}
-
 // The validation layer leaks tables of its own. It reports the Vulkan objects that we leave.
 const char* __lsan_default_suppressions(void) { return "leak:libVkLayer_khronos_validation"; }
 const char* __lsan_default_options(void) { return "print_suppressions=0"; }
