@@ -1,7 +1,9 @@
 """The Radeon code objects reach their figures, and kernels made to miss one are caught."""
 
+import json
 import os
 import re
+import shlex
 import shutil
 import struct
 import subprocess
@@ -13,9 +15,9 @@ import pytest
 
 from kernels.tools.radeon_report import checks
 from kernels.tools.radeon_report.chips import CARDS, CHIPS
-from kernels.tools.radeon_report.code_object import ReportError, read_code_object
+from kernels.tools.radeon_report.code_object import ReportError, read_code_object, run_tool
 from kernels.tools.radeon_report.estimate import estimate
-from kernels.tools.radeon_report.frames import Launch, trace_block, trace_launch
+from kernels.tools.radeon_report.frames import FULL_SIZE, Launch, trace_block, trace_launch
 from kernels.tools.radeon_report.report import gather, to_markdown
 
 ROOT = Path(__file__).parents[2]
@@ -295,11 +297,17 @@ def test_the_command_fails_on_a_later_kernel_with_scratch(compile_probe, tmp_pat
     if not (BUILD / "kernels/gfx1201").is_dir():
         pytest.skip("the build has no gfx1201")
     shutil.copytree(BUILD / "kernels/gfx1201", folder)
-    (tmp_path / "bin").symlink_to((BUILD / "bin").resolve())
+    # One launch is enough here: `report` traces them all.
+    launches = tmp_path / "bin/d4r-launches"
+    launches.parent.mkdir()
+    first = json.loads(run_tool(BUILD / "bin/d4r-launches", *FULL_SIZE))[:1]
+    launches.write_text(f"#!/bin/sh\necho {shlex.quote(json.dumps(first))}\n")
+    launches.chmod(0o755)
     compile_probe("gfx1201", MISSES["bytes of scratch"])
     shutil.move(tmp_path / "probe.hsaco", folder)
     result = run_command(tmp_path)
     assert result.returncode == 1
+    assert "| Whole frame |" in result.stdout
     assert re.fullmatch(r"radeon_report: probe for gfx1201 uses \d+ bytes of scratch memory\n", result.stderr)
 
 
