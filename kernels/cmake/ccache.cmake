@@ -11,11 +11,11 @@ if(NOT D4R_ROOT MATCHES " ")
   set(sharing "CCACHE_BASEDIR=${D4R_ROOT}")
 endif()
 # A precompiled header needs the sloppiness, and is known by the checksum that precompiled.cmake writes.
-set(launcher env ${sharing} CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_PCH_EXTSUM=1)
+# ccache goes by the dependency file: a preprocessor run takes time, and does not show all that goes into a code object.
+set(launcher env ${sharing} CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_PCH_EXTSUM=1 CCACHE_DEPEND=1)
 foreach(language C CXX)
   if("${CMAKE_${language}_COMPILER_LAUNCHER}" MATCHES "^((.*/)?ccache)?$")
     set(CMAKE_${language}_COMPILER_LAUNCHER ${launcher} "${D4R_CCACHE}")
   endif()
 endforeach()
-# A preprocessor run does not show all that goes into a code object, so ccache goes by its dependency file.
-set(D4R_GPU_COMPILER_LAUNCHER ${launcher} CCACHE_DEPEND=1 "${D4R_CCACHE}")
+set(D4R_GPU_COMPILER_LAUNCHER ${launcher} "${D4R_CCACHE}")
