@@ -1,5 +1,5 @@
 // Engine Q's network on a patch. A wave has a row of 16 places of level 1, and a block of rows for each of
-// their four children, so the two finest levels meet in registers. One wave does the two above for all.
+// their four children, so the two finest levels meet in registers. The waves share out the two above.
 #pragma once
 
 #include "kernels/gpu/one_pass_patch.h"
@@ -94,12 +94,12 @@ class SiblingExchange {
 // In shared memory.
 struct CoarseLevels {
   SiblingExchange level1[2];  // the upper and the lower children of level 2
-  SiblingExchange level2;     // on side 0: two rows of 8 places
+  SiblingExchange level2;     // on side 0: two rows of 8 places. Side 1 is level 3
 };
 
 class OnePassNetwork {
  public:
-  // `leader`, modulo the group's waves, is the one that does the two coarsest levels.
+  // `leader`, modulo the group's waves, is the one that descends to the two coarsest levels.
   D4R_DEVICE OnePassNetwork(const PackedOnePass& weights, SiblingExchange& exchange, CoarseLevels& coarse,
                             int group, uint32_t leader)
       : weights_(weights), exchange_(exchange), coarse_(coarse), group_(group), leader_(leader) {}
@@ -187,12 +187,12 @@ class OnePassNetwork {
     isa::GroupBarrier(group_);
     StoreColumns(level1, own);
     isa::GroupBarrier(group_);
-    if (wave == leader_ % tile::kGroupWaves) RunCoarsest();
+    RunCoarsest(wave);
     isa::GroupBarrier(group_);
     return tile::LoadColumns<kOnePassWidth>(own);
   }
 
-  D4R_DEVICE void RunCoarsest() const {
+  D4R_DEVICE void RunCoarsest(uint32_t wave) const {
     const auto level1 = [&](int child, int row, int chunk) {
       return coarse_.level1[child / 2].Find(child % 2, row, chunk);
     };
@@ -201,11 +201,16 @@ class OnePassNetwork {
     const auto level2_by_child = [&](int child, int row, int chunk) {
       return level2(child / 2 * 8 + row % 4 * 2 + child % 2, chunk);
     };
-    StoreColumns(Descend(1, level1), level2);
-    isa::WaveBarrier();
-    Ascend(2, Descend(2, level2_by_child), level2_by_child);
-    isa::WaveBarrier();
-    Ascend(1, tile::LoadColumns<kOnePassWidth>(level2), level1);
+    const auto level3 = [&](int row, int chunk) { return coarse_.level2.Find(1, row, chunk); };
+    if (wave == leader_ % tile::kGroupWaves) {
+      StoreColumns(Descend(1, level1), level2);
+      isa::WaveBarrier();
+      StoreColumns(Descend(2, level2_by_child), level3);
+    }
+    isa::GroupBarrier(group_);
+    Ascend(2, static_cast<int>(wave), tile::LoadColumns<kOnePassWidth>(level3), level2_by_child);
+    isa::GroupBarrier(group_);
+    Ascend(1, static_cast<int>(wave), tile::LoadColumns<kOnePassWidth>(level2), level1);
   }
 
   // `find(child, row, chunk)` points into the finer level.
@@ -223,16 +228,14 @@ class OnePassNetwork {
   }
 
   template <typename Find>
-  D4R_DEVICE void Ascend(int level, const Rows& coarser, Find find) const {
-    D4R_UNROLL for (int child = 0; child < 4; ++child) {
-      const auto place = [&](int row, int chunk) { return find(child, row, chunk); };
-      Rows share[1];
-      ApplyInWave(
-          share, weights_.up[level][child], [&](int /*block*/, int /*part*/) { return coarser; }, Round());
-      const Rows informed = ReluOfSum(tile::LoadColumns<kOnePassWidth>(place), share[0]);
-      isa::WaveBarrier();
-      StoreColumns(informed, place);
-    }
+  D4R_DEVICE void Ascend(int level, int child, const Rows& coarser, Find find) const {
+    const auto place = [&](int row, int chunk) { return find(child, row, chunk); };
+    Rows share[1];
+    ApplyInWave(
+        share, weights_.up[level][child], [&](int /*block*/, int /*part*/) { return coarser; }, Round());
+    const Rows informed = ReluOfSum(tile::LoadColumns<kOnePassWidth>(place), share[0]);
+    isa::WaveBarrier();
+    StoreColumns(informed, place);
   }
 
   const PackedOnePass& weights_;

@@ -67,6 +67,9 @@ void Packer::AddLayer(const Linear& layer, int width) {
         std::memcpy(bias + sizeof(float) * index, &layer.bias[output], sizeof(float));
     }
   }
+  AddMatrix(tile::kTileColumns, width, [&](int input, int output) {
+    return input == 0 && output < layer.outputs ? layer.bias[output] : 0;
+  });
   for (int first = 0; first < layer.inputs; first += width) {
     AddMatrix(width, width, [&](int input, int output) {
       return output < layer.outputs ? layer.at(output, first + input) : 0;

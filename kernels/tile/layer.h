@@ -19,6 +19,7 @@ struct alignas(kMatrixAlignment) StoredSums {
 template <int kWidth, int kParts>
 struct Layer {
   StoredSums<kWidth> bias;
+  Matrix<kTileColumns, kWidth> bias_row;  // the bias again, over rows of zeros
   Matrix<kWidth, kWidth> part[kParts];
 };
 
@@ -63,9 +64,13 @@ D4R_DEVICE void Apply(Halves<kWidth> (&results)[kBlocks], const Layer<kWidth, kP
                       Finish finish) {
   if constexpr (kProductsNeedSharedMemory) {
     D4R_UNROLL for (int block = 0; block < kBlocks; ++block) {
-      Sums<kWidth> sums = Load(layer.bias);
-      D4R_UNROLL for (int part = 0; part < kParts; ++part)
+      Sums<kWidth> sums = {};  // if undefined, ptxas 13.0 drops products that `input` starts meanwhile
+      Multiply(sums, input(block, 0), layer.part[0]);
+      D4R_UNROLL for (int part = 1; part < kParts; ++part)
           MultiplyAdd(sums, input(block, part), layer.part[part]);
+      // A product with ones costs less than loading the bias, and nothing waits for it.
+      const Half2 ones = isa::Pack(1, 1);
+      MultiplyAdd(sums, Halves<kTileColumns>{{{ones, ones, ones, ones}}}, layer.bias_row);
       Await(sums);
       results[block] = finish(sums);
     }
