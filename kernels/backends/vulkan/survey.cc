@@ -105,7 +105,7 @@ class Surveyor {
     survey_.imports = CanImport();
     if (std::ranges::all_of(NeedsOfMatrices(features),
                             [](const VkBool32* flag) { return *flag != VK_FALSE; }))
-      survey_.best_form = ChooseMatrices();
+      survey_.best_form = ChooseMatrices(v12.driverID);
     return absl::OkStatus();
   }
 
@@ -170,7 +170,7 @@ class Surveyor {
            answer.externalMemoryProperties.externalMemoryFeatures == kBothWays;
   }
 
-  ShaderForm ChooseMatrices() const {
+  ShaderForm ChooseMatrices(VkDriverId driver) const {
     const auto v13 =
         Ask<VkPhysicalDeviceVulkan13Properties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES);
     const uint32_t subgroup = std::max(v13.minSubgroupSize, std::min(kBestSubgroup, v13.maxSubgroupSize));
@@ -187,7 +187,8 @@ class Surveyor {
                shape.scope == MatrixShape::kSubgroupScope &&
                (shape.a_type | shape.b_type | shape.c_type | shape.result_type) == MatrixShape::kFloat16;
       };
-      if (side * side / 8 <= subgroup && std::ranges::any_of(shapes, fits)) return {side, subgroup};
+      if (side * side / 8 <= subgroup && std::ranges::any_of(shapes, fits))
+        return {side, subgroup, driver == VK_DRIVER_ID_NVIDIA_PROPRIETARY && side == 16};
     }
     return {};
   }

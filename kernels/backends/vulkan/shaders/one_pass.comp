@@ -1,4 +1,5 @@
-// OnePassOp. A group takes 2x2 tiles, and a thread one quad. MATRICES chooses the form of the network.
+// OnePassOp. A group takes 2x2 tiles, and a thread one quad. MATRICES, perhaps with FRAGMENTS, chooses the
+// form of the network.
 #version 460
 #extension GL_GOOGLE_include_directive : require
 #extension GL_KHR_shader_subgroup_ballot : require
@@ -25,7 +26,9 @@ ARGUMENTS(OnePassOp)
 #include "one_pass/alpha.glsl"
 #include "one_pass/channels.glsl"
 #include "one_pass/coarse.glsl"
-#ifdef MATRICES
+#if defined(FRAGMENTS)
+#include "one_pass/fragments.glsl"
+#elif defined(MATRICES)
 #include "one_pass/matrices.glsl"
 #else
 #include "one_pass/halves.glsl"
@@ -47,28 +50,53 @@ void StoreAlpha(ivec2 quad, QuadAlpha alpha) {
   }
 }
 
-// Inlined with constants, for the usual output.
-void PresentAs(uint format, bool hdr, ivec2 quad, Texel pixels[4]) {
+// The usual output, with a row's two pixels in one store. False if it is another.
+bool PresentRows(ivec2 quad, Texel pixels[4]) {
+  const Image image = op.output;
+  const bool usual = !kOptions && image.format == kRgba16F && op.hdr != 0;
+  if (!usual || (uint(image.address) | image.pitch) % 16 != 0 || op.sampling.output.width % 2 != 0) return false;
+  const float inverse_gain = 1 / StateIn(op.state).value.gain;
+  [[unroll]] for (int row = 0; row < 2; ++row) {
+    uvec2 words[2];
+    [[unroll]] for (int x = 0; x < 2; ++x) {
+      const vec3 color = ShownColor(vec3(pixels[2 * row + x].rgb), inverse_gain, true, kNone);
+      words[x] = EncodePixel(kRgba16F, vec4(color, 1)).xy;
+    }
+    const ivec2 place = 2 * quad + ivec2(0, row);
+    if (IsInside(place, Size(op.sampling.output)))
+      FourWordsOut(PixelAddress(Image(image.address, image.pitch, kRgba16F), place)).value =
+          uvec4(words[0], words[1]);
+  }
+  return true;
+}
+
+void Present(ivec2 quad, Texel pixels[4], QuadAlpha alpha) {
+  if (PresentRows(quad, pixels)) return;
+  [[unroll]] for (int p = 0; p < 4; ++p)
+    pixels[p] = WithLast(pixels[p], alpha.pixels[p]);
   const float inverse_gain = 1 / StateIn(op.state).value.gain;
   [[unroll]] for (int p = Zero(); p < 4; ++p) {
     const ivec2 place = 2 * quad + ivec2(p & 1, p >> 1);
     const Texel pixel = p < 2 ? (p == 0 ? pixels[0] : pixels[1]) : (p == 2 ? pixels[2] : pixels[3]);
     if (IsInside(place, Size(op.sampling.output))) {
-      StorePixel(Image(op.output.address, op.output.pitch, format), place,
-                 vec4(ShownColor(vec3(pixel.rgb), inverse_gain, hdr, Encoding()), pixel.a));
+      StorePixel(op.output, place,
+                 vec4(ShownColor(vec3(pixel.rgb), inverse_gain, op.hdr != 0, Encoding()), pixel.a));
     }
   }
 }
 
-void Present(ivec2 quad, QuadHistory history, QuadAlpha alpha) {
-  Texel pixels[4];
-  [[unroll]] for (int p = 0; p < 4; ++p)
-    pixels[p] = WithLast(history.pixels[p], alpha.pixels[p]);
-  if (!kOptions && op.output.format == kRgba16F && op.hdr != 0) {
-    PresentAs(kRgba16F, true, quad, pixels);
-  } else {
-    PresentAs(op.output.format, op.hdr != 0, quad, pixels);
+// The same values, by way of a branch that is never taken. A compiler then widens their halves again after
+// the network, and does not keep them as floats. That lets two groups share NVIDIA's registers.
+void KeepPacked(inout Neighborhood near, inout QuadHistory warped) {
+#ifdef FRAGMENTS
+  [[dont_flatten]] if (op.weights == 0) {
+    [[unroll]] for (int i = 0; i < 9; ++i)
+      near.taps.at[i] = UnpackHalves(group_memory[i].xy);
+    [[unroll]] for (int p = 0; p < 4; ++p)
+      warped.pixels[p] = UnpackHalves(group_memory[p].zw);
   }
+  near = WithRange(near.taps);
+#endif
 }
 
 void main() {
@@ -80,7 +108,7 @@ void main() {
   const Surroundings around = ReadWindow(window, quad);
   barrier();  // the network takes the window's memory
 
-  const Neighborhood near = WithRange(around.taps);
+  Neighborhood near = WithRange(around.taps);
   QuadAlpha alpha = {{1, 1, 1, 1}};
   if (HasAlpha()) alpha = UpscaleAlpha(quad, around);
   QuadHistory warped = WarpQuad(quad, around.motion, DepthOf(near));
@@ -92,10 +120,11 @@ void main() {
   Predict(PackFeatures(features), own_row);
   if (quad != PlaceInGrid()) return;
 
+  KeepPacked(near, warped);
   const ColorControls controls = LoadControls(own_row);
   QuadHistory history = NewHistory(ResolveColors(near, warped, controls), near, controls.quad);
   if (around.held) history.pixels = warped.pixels;
   StoreHistory(quad, history);
   if (HasAlpha()) StoreAlpha(quad, alpha);
-  if (op.output.format != kNone) Present(quad, history, alpha);
+  if (op.output.format != kNone) Present(quad, history.pixels, alpha);
 }

@@ -10,18 +10,39 @@ namespace {
 constexpr int kWidth = kRowChunks * kChunkHalves;
 static_assert(kWidth == kOnePassWidth && kWidth == kQuadFeatures && kCoarseLevels == 3);
 
-// Where a weight lies in its layer, in halves. The files of one_pass/ give the reasons.
-using Order = std::function<int(const Linear& layer, int output, int input)>;
+// Where a weight lies in its layer, and a bias among the layer's, in halves. The files of one_pass/ give the
+// reasons.
+struct Order {
+  std::function<int(const Linear& layer, int output, int input)> weight;
+  std::function<int(int output)> bias = std::identity();
+};
 
 // Of a layer whose inputs or outputs are several places' channels.
 int SquareOf(int output, int input) { return output / kWidth + input / kWidth; }
 
-// A square is its matrices in reading order, and a matrix its rows.
+// Where a weight's matrix starts. A square is its matrices in reading order.
+int MatrixAt(int output, int input, int side) {
+  const int matrix = output % kWidth / side * (kWidth / side) + input % kWidth / side;
+  return SquareOf(output, input) * kWidth * kWidth + matrix * side * side;
+}
+
 Order ForMatrices(int side) {
-  return [side](const Linear& /*layer*/, int output, int input) {
-    const int matrix = output % kWidth / side * (kWidth / side) + input % kWidth / side;
-    return SquareOf(output, input) * kWidth * kWidth + (matrix * side + output % side) * side + input % side;
-  };
+  return {[side](const Linear& /*layer*/, int output, int input) {
+    return MatrixAt(output, input, side) + output % side * side + input % side;
+  }};
+}
+
+// Each lane's halves are a chunk.
+Order ForFragments() {
+  return {[](const Linear& /*layer*/, int output, int input) {
+            const int lane = output % 8 * 4 + input % 8 / 2;
+            return MatrixAt(output, input, 16) + lane * kChunkHalves + output % 16 / 8 * 4 +
+                   input % 16 / 8 * 2 + input % 2;
+          },
+          [](int output) {
+            const int lane = output % 8 / 2;
+            return output / kWidth * kWidth + lane * kChunkHalves + output % kWidth / 8 * 2 + output % 2;
+          }};
 }
 
 int ForScalars(const Linear& layer, int output, int input) {
@@ -39,8 +60,8 @@ void Put(const Linear& layer, const Order& order, int first_chunk, std::vector<u
   uint16_t* const bias = matrix + layer.inputs * Max(layer.outputs, kWidth);
   for (int output = 0; output < layer.outputs; ++output) {
     for (int input = 0; input < layer.inputs; ++input)
-      matrix[order(layer, output, input)] = FloatToHalf(layer.at(output, input));
-    if (!layer.bias.empty()) bias[output] = FloatToHalf(layer.bias[output]);
+      matrix[order.weight(layer, output, input)] = FloatToHalf(layer.at(output, input));
+    if (!layer.bias.empty()) bias[order.bias(output)] = FloatToHalf(layer.bias[output]);
   }
 }
 
@@ -51,8 +72,10 @@ absl::StatusOr<std::vector<std::byte>> PackForShaders(const Network& network, Sh
   if (weights == nullptr) return absl::UnimplementedError("the Vulkan back end runs only engine Q");
 
   const bool matrices = form.matrix_side != 0;
-  const Order fine = matrices ? ForMatrices(static_cast<int>(form.matrix_side)) : ForScalars;
-  const Order of_level[kCoarseLevels] = {fine, matrices ? fine : ForPairs, ForPairs};
+  const Order fine = form.fragments ? ForFragments()
+                     : matrices     ? ForMatrices(static_cast<int>(form.matrix_side))
+                                    : Order{ForScalars};
+  const Order of_level[kCoarseLevels] = {fine, matrices ? fine : Order{ForPairs}, {ForPairs}};
   std::vector<uint16_t> halves(size_t{kWeightChunks} * kChunkHalves);
   halves[0] = (weights->IsSlim() ? kSlimWidth : kWidth) / kChunkHalves;
   Put(weights->first, fine, kFirstAt, halves);

@@ -17,8 +17,12 @@ constexpr uint32_t kOnePassCode[] = {
 constexpr uint32_t kOnePassMatricesCode[] = {
 #include "one_pass_matrices.inc"
 };
+constexpr uint32_t kOnePassFragmentsCode[] = {
+#include "one_pass_fragments.inc"
+};
 #else
 constexpr std::span<const uint32_t> kOnePassMatricesCode;
+constexpr std::span<const uint32_t> kOnePassFragmentsCode;
 #endif
 constexpr uint32_t kExposureCode[] = {
 #include "exposure.inc"
@@ -57,6 +61,8 @@ enum Pipeline : size_t {
 
 PipelineSource OnePassSource(std::string name, bool options, ShaderForm form) {
   if (form.matrix_side == 0) return {std::move(name), kOnePassCode, {form.software, options}};
+  if (form.fragments)
+    return {name + "_fragments", kOnePassFragmentsCode, {form.software, options}, form.subgroup_size};
   return {name + "_matrices",
           kOnePassMatricesCode,
           {form.software, options, form.matrix_side, form.subgroup_size},

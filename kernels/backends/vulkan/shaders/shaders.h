@@ -40,6 +40,8 @@ struct ShaderForm {
   // With matrices: a size that the device can be required to use, from an eighth of a matrix's elements to
   // kLargestSubgroup. Take 32 where there is a choice.
   uint32_t subgroup_size = 0;
+  // With a side of 16 and subgroups of 32: lanes hold matrices as the PTX manual says for mma.sync.
+  bool fragments = false;
   // For a driver that runs on the CPU, without matrices: the same arithmetic, in code that it compiles
   // sooner.
   bool software = false;

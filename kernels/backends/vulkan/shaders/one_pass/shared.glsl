@@ -6,13 +6,32 @@
 
 // In chunks. The gaps spread the rows that neighbouring threads touch over all banks.
 const int kRowStride = kRowChunks + 1;
+#ifdef FRAGMENTS
+// On levels 0 and 1, four siblings lie side by side and share a gap. That stays within 24 KiB, above which
+// NVIDIA's compiler gives one group all registers.
+const int kFineRowStride = 4 * kRowChunks + 1;
+const int kSixteenRowsStride = 16 * kFineRowStride + 1;
+const int kSixtyFourRowsStride = kRowChunks;
+const int kLevel1SixteenRowsStride = kRowChunks;
+const int kLevel1At = 4 * kSixteenRowsStride;
+const int kLevel2At = kLevel1At + 16 * kFineRowStride;
+#else
+const int kFineRowStride = kRowStride;
 const int kSixteenRowsStride = 16 * kRowStride + 1;
 const int kSixtyFourRowsStride = 4 * kSixteenRowsStride + 6;
+const int kLevel1SixteenRowsStride = kSixteenRowsStride;
 const int kLevel1At = 4 * kSixtyFourRowsStride;
 const int kLevel2At = kLevel1At + 4 * kSixteenRowsStride;
+#endif
 const int kLevel3At = kLevel2At + 16 * kRowStride;
+const int kLevelsEnd = kLevel3At + 4 * kRowStride;
 
-shared uvec4 group_memory[kLevel3At + 4 * kRowStride];
+// For as many samples as output pixels, the taps beyond them, and a jitter of a whole sample.
+const int kWindowSide = 2 * kGroupSide + 4;
+const int kNotesAt = kWindowSide * kWindowSide;
+const int kNotesEnd = kNotesAt + kNotesAt / 4;
+
+shared uvec4 group_memory[kOptions && kNotesEnd > kLevelsEnd ? kNotesEnd : kLevelsEnd];
 
 const int kControlChunks = 3;
 
@@ -37,15 +56,17 @@ uint RowsOf(int level) { return 256 >> 2 * level; }
 
 uint RowAt(int level, uint row) {
   if (level >= 2) return (level == 2 ? kLevel2At : kLevel3At) + row * kRowStride;
-  const uint inner = row % 64 / 16 * kSixteenRowsStride + row % 16 * kRowStride;
-  return level == 1 ? kLevel1At + inner : row / 64 * kSixtyFourRowsStride + inner;
+  const uint inner = row % 16 * kFineRowStride;
+  if (level == 1) return kLevel1At + row % 64 / 16 * kLevel1SixteenRowsStride + inner;
+  return row / 64 * kSixtyFourRowsStride + row % 64 / 16 * kSixteenRowsStride + inner;
 }
 
 // Of this thread's quad. Each bit of its place picks a child, and the highest the tile.
 uint OwnRow() {
   const uvec2 place = PlaceInGroup();
   const uvec4 child = (place.xxxx >> uvec4(0, 1, 2, 3) & 1) + 2 * (place.yyyy >> uvec4(0, 1, 2, 3) & 1);
-  return child.x * kSixtyFourRowsStride + child.y * kSixteenRowsStride + (4 * child.z + child.w) * kRowStride;
+  return child.x * kSixtyFourRowsStride + child.y * kSixteenRowsStride +
+         (4 * child.z + child.w) * kFineRowStride;
 }
 
 Chunk ToChunk(uvec4 words) {

@@ -2,10 +2,6 @@
 // Texel and its motion. With options it has a *note* too: its alpha as a half, then its drop, and in the
 // lowest bit whether it keeps a quad from being held.
 
-// For as many samples as output pixels, the taps beyond them, and a jitter of a whole sample.
-const int kWindowSide = 2 * kGroupSide + 4;
-const int kNotesAt = kWindowSide * kWindowSide;
-
 // It may reach beyond the render, where the nearest sample repeats.
 struct Window {
   ivec2 first, size;
