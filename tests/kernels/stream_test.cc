@@ -72,7 +72,8 @@ TEST_P(StreamTest, ReadsAndWritesAMappingInItsTurn) {
   Check(stream->WaitWord(at(0), 1));
   Check(stream->CopyRows(between->address(), 4, at(100), 8, 4, 2));
   Check(stream->CopyRows(at(200), 8, between->address(), 4, 4, 2));
-  Check(stream->CopyRows(at(300), 4, at(202), 4, 4, 1));
+  Check(stream->CopyRows(between->address(), 4, at(202), 4, 4, 1));
+  Check(stream->CopyRows(at(300), 4, between->address(), 4, 4, 1));
   words[100] = 5;
   words[102] = 6;
   words[201] = 7;
