@@ -10,7 +10,7 @@ The recipe, by the file that holds each part:
               Light is mostly a rasteriser's, and for RR mostly one path a sample. A reference is the mean of
               16 rays a pixel, or 4 on the CPU. A path-traced one has noise that is independent of the input's
               and the same on every frame, so the network cannot learn it, and it does not count as flicker.
-  events.py   Up to 10 sprites in 85% of still shots and 40% of others; rain, snow, sparks and steady lamps;
+  events.py   Up to 10 sprites in 85% of still shots and 20% of others; rain, snow, sparks and steady lamps;
               light that steps, slides, flickers or fades. For RR, noise that is shared by patches, kept for
               some frames, or carried by as few as 1 sample in 125.
   feed.py     Shots are mirrored and transposed; 35% start without a reset, 10% have no depth and 5% pause.

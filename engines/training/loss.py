@@ -9,8 +9,8 @@ from . import temporal
 from .engine import Engine, Mosaic
 from .scenes import Sequences
 
-ABSOLUTE_WEIGHT = 0.3
-FLICKER_WEIGHT = 0.3
+ABSOLUTE_WEIGHT = 0.15
+FLICKER_WEIGHT = 0.2
 HIGHLIGHT_WEIGHT = 0.02
 GLOW_SIDE = 4  # of the blocks whose light is summed
 GLOW_WEIGHT = 0.04

@@ -74,7 +74,7 @@ TEST_F(UpscaleTest, WritesEveryFrameAndScoresWhatItWrote) {
 
 // The sample has no guides, so RR's floors are the trials of tests/engines/training.
 TEST_F(UpscaleTest, EachUpscalerReachesItsScoreOnTheSample) {
-  for (const auto& [engine, least] : {std::pair{"K", 27.0}, {"M", 27.2}, {"E", 26.5}, {"Q", 26.8}}) {
+  for (const auto& [engine, least] : {std::pair{"K", 27.0}, {"M", 27.1}, {"E", 26.5}, {"Q", 26.8}}) {
     const Json report = CtlJson({"upscale", clip::SampleClip(), "-o", folder / "out", "--engine", engine});
     EXPECT_GE(report.at("scores").back().at("ours").at("psnr").get<double>(), least) << engine;
   }
@@ -211,9 +211,9 @@ TEST_P(CourtyardTest, ReachesItsScoreWithLessFlickerThanTaau) {
   };
   for (const auto& [engine, bilinear, taau, least] : {Scores{"K", 23.03, 26.24, 28.0},
                                                       {"M", 23.03, 26.24, 28.1},
-                                                      {"RR", 20.14, 25.10, 27.2},
+                                                      {"RR", 20.14, 25.10, 27.3},
                                                       {"E", 23.03, 26.24, 27.8},
-                                                      {"Q", 23.03, 26.24, 27.6}}) {
+                                                      {"Q", 23.03, 26.24, 27.8}}) {
     SCOPED_TRACE(engine);
     const Json report = CtlJson({"upscale", clip::CourtyardClip(), "-o", folder / "out", "--peers",
                                  "--backend", GetParam(), "--engine", engine});

@@ -43,7 +43,7 @@ D4R_TRACE void Stage(const Cue& cue, int index, Events& events) {
   const bool still = cue.still > 0;
   Dice dice(seed);
   if (index < kSprites) {
-    const bool shown = static_cast<float>(index) < dice.Sometimes(still ? 0.85F : 0.4F, 2, 2 * kSprites);
+    const bool shown = static_cast<float>(index) < dice.Sometimes(still ? 0.85F : 0.2F, 2, 2 * kSprites);
     events.sprites[index] = shown ? SpriteAt(Combine(seed, index), cue.time, cue.output) : Sprite{};
     return;
   }

@@ -21,7 +21,7 @@ struct Field {
 // Rain, snow, sparks or, if nothing else moves, distant lamps.
 D4R_TRACE Field FieldAt(uint32_t seed, float time, bool still) {
   Dice dice(seed);
-  if (!dice.Chance(still ? 0.5F : 0.1F)) return {};
+  if (!dice.Chance(still ? 0.5F : 0.05F)) return {};
   const float angle = 0.5F * kPi + dice.Uniform(-0.5F, 0.5F);
   const float cell = dice.LogUniform(14, 48);
   Field field = {.seed = seed,
@@ -77,7 +77,7 @@ D4R_TRACE Vec WithField(const Field& field, Point place, Vec under) {
 // The factor on all the scene's light. It steps or slides between levels, may fade to black, and may flicker.
 D4R_TRACE Vec LightAt(uint32_t seed, float time, bool still) {
   Dice habits(Combine(seed, -1));
-  if (!habits.Chance(still ? 0.55F : 0.25F)) return Grey(1);
+  if (!habits.Chance(still ? 0.55F : 0.12F)) return Grey(1);
   const float spread = habits.LogUniform(0.08F, 0.8F);
   const float flicker = habits.Sometimes(0.08F, 0.03F, 0.4F);
   const Episode episode = EpisodeAt(seed, time, 24, 120);

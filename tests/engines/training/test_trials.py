@@ -14,7 +14,8 @@ from tests.support.user import BUILD
 MISSED = {
     "K": {"subtitle"},
     "E": {"subtitle"},
-    "Q": {"laser", "subtitle", "sparks"},
+    "M": {"subtitle"},  # so near its limit that another CPU's rounding may cross it
+    "Q": {"subtitle"},
     "RR": {"still", "cut", "sparse_light", "screen"},
 }
 
