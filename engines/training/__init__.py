@@ -5,8 +5,8 @@ The recipe, by the file that holds each part:
   scenes.py   25 shapes over a ground, between walls or floating; 22% of scenes are mostly foliage, fences and
               wires. Lambert and GGX, glow, screens, dithered transparency and 17 procedural textures; 35%
               have mip maps. A sky, a sun and up to two lamps; 15% have bulbs of a few pixels, and 4% are up
-              to 100,000 times darker than their sky. 8% are still, and are replayed for up to 1,024
-              frames. Ratios are from 1 to 3. Crops have 128x128 output pixels, and for RR at most 64x64 samples.
+              to 100,000 times darker than their sky. 8% are still, and are replayed for up to 1,024 frames.
+              Ratios are from 1 to 3. Crops have 128x128 output pixels, and for RR at most 64x64 samples.
               Light is mostly a rasteriser's, and for RR mostly one path a sample. A reference is the mean of
               16 rays a pixel, or 4 on the CPU. A path-traced one has noise that is independent of the input's
               and the same on every frame, so the network cannot learn it, and it does not count as flicker.

@@ -243,6 +243,7 @@ def main() -> None:
         if run.progress() < 1:
             run.train(started + 60 * (arguments.minutes or np.inf))
         elif run.rank == 0:
+            calibrate(run.model, run.held_out)  # first weights and those of an older checkpoint are not yet
             run.save_weights()
     except OSError as error:
         sys.exit(str(error))

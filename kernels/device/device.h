@@ -71,7 +71,8 @@ class Stream {
     return absl::UnimplementedError("this back end runs no modules");
   }
   virtual absl::Status Zero(DeviceAddress to, size_t bytes) = 0;
-  // Copies `rows` rows of `row_bytes`, between any two buffers of this device.
+  // Copies `rows` rows of `row_bytes`, between any two buffers of this device. If both are host memory, the
+  // call may block until the stream has come that far.
   virtual absl::Status CopyRows(DeviceAddress to, size_t to_pitch, DeviceAddress from, size_t from_pitch,
                                 size_t row_bytes, size_t rows) = 0;
   virtual absl::Status Record(Event& event) = 0;

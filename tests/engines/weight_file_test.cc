@@ -50,7 +50,7 @@ class WeightFileTest : public testing::Test {
 TEST_F(WeightFileTest, TheShippedFileLoadsByAnyLetterCase) {
   EXPECT_EQ(ErrorOf(shipped_), "");
   EXPECT_EQ(LoadError("k"), "");
-  EXPECT_EQ(LoadError("Z\n"), "no engine \"Z\\n\"; there is K, M, RR, E, Q");
+  EXPECT_EQ(LoadError("Z\n"), "no engine \"Z\\n\"; there is Q, K, M, E, RR");
 }
 
 TEST_F(WeightFileTest, NamesAMissingOrShortFile) {

@@ -237,6 +237,9 @@ def test_calibration_restores_the_shipped_scale_and_makes_up_for_it(engine):
     calibration.calibrate(model, scenes)
     assert calibration.first_frame_weight(model, scenes) == usual
     assert (picture(model) - drifted).norm() < 0.9 * (only_rescaled - drifted).norm()
+    once = model.control_layer().bias.clone()
+    calibration.calibrate(model, scenes)
+    assert torch.equal(model.control_layer().bias, once)
 
 
 def test_rounding_is_e4m3s_on_every_half():
