@@ -16,9 +16,10 @@ using Samples = std::conditional_t<kGeneral, GeneralSamples, UsualSamples>;
 
 // How many groups share an NVIDIA multiprocessor's registers without a spill. On Hopper they are one block. A
 // fourth fits there only if each lane parks a quad in shared memory, for which the general kernel has no
-// room.
+// room. With mma.sync, whose weights pass through registers, even two need that.
 constexpr int kResidentGroups = tile::kMaxGroupsPerBlock == 1 ? 2 : kGeneral ? 3 : 4;
-constexpr bool kParks = kResidentGroups == 4;
+constexpr bool kParks =
+    kResidentGroups == 4 || (tile::kFamily == tile::Family::kNvidia && kResidentGroups == 2);
 using Feed = tile::WeightFeed<tile::OnePart<PackedOnePass>, kResidentGroups>;
 
 // What a lane keeps of a quad while the network runs.
