@@ -110,27 +110,29 @@ class OnePassNetwork {
     const auto features = [&](int first) {
       Blocks blocks;
       D4R_UNROLL for (int i = 0; i < kBlocks; ++i) {
-        blocks.at[i] = first < 2 ? upper_features.side[first + i] : exchange_.Load(first + i - 2);
+        blocks.at[i] = first + i < 2 ? upper_features.side[first + i] : exchange_.Load(first + i - 2);
       }
       return blocks;
     };
     // Each result goes on at once: left waiting, the compiler keeps it as floats.
     Blocks level0[4 / kBlocks];
     const auto child = [&](int index) {
-      if (index % kBlocks == 0)
-        level0[index / kBlocks] = ApplyToAll(weights_.first, Rectify(), features(index));
+      if (index % kBlocks == 0) level0[index / kBlocks] = ApplyToAll<kRelu>(weights_.first, features(index));
       return level0[index / kBlocks].at[index % kBlocks];
     };
-    const Rows level1 = WithCoarser(ApplyToOne(weights_.down[0], Rectify(), child));
+    Rows alone[1];
+    Apply<kRelu>(alone, weights_.down[0], [&](int /*block*/, int index) { return child(index); });
+    const Rows level1 = WithCoarser(alone[0]);
 
     Siblings upper_controls;
     D4R_UNROLL for (int first = 4 - kBlocks; first >= 0; first -= kBlocks) {
-      const Blocks informed = WithShares(level0[first / kBlocks], level1, first);
-      const Blocks mixed = ApplyToAll(weights_.mixed, Rectify(), informed, features(first));
-      const Blocks hidden = ApplyToAll(weights_.hidden, Rectify(), informed, mixed);
-      const Blocks controls = ApplyToAll(weights_.controls, Round(), hidden);
+      Blocks informed = level0[first / kBlocks];
+      AddLayers(informed.at, weights_.up[0] + first, level1);
+      const Blocks mixed = ApplyToAll<kRelu>(weights_.mixed, informed, features(first));
+      const Blocks hidden = ApplyToAll<kRelu>(weights_.hidden, informed, mixed);
+      const Blocks controls = ApplyToAll<tile::Activation::kNone>(weights_.controls, hidden);
       D4R_UNROLL for (int i = 0; i < kBlocks; ++i) {
-        if (first < 2) {
+        if (first + i < 2) {
           upper_controls.side[first + i] = controls.at[i];
         } else {
           exchange_.Store(first + i - 2, controls.at[i]);
@@ -142,41 +144,19 @@ class OnePassNetwork {
 
  private:
   static constexpr int kBlocks = tile::kBlocksAtOnce;
+  static constexpr auto kRelu = tile::Activation::kRelu;
 
   // Of that many children, one after another.
   struct Blocks {
     Rows at[kBlocks];
   };
 
-  struct Rectify {
-    D4R_DEVICE Rows operator()(const tile::Sums<kOnePassWidth>& sums) const { return Relu(sums); }
-  };
-  struct Round {
-    D4R_DEVICE Rows operator()(const tile::Sums<kOnePassWidth>& sums) const { return Narrow(sums); }
-  };
-
-  template <int kParts, typename Finish, typename Input>
-  D4R_DEVICE static Rows ApplyToOne(const PackedOnePass::Layer<kParts>& layer, Finish finish, Input input) {
-    Rows result[1];
-    Apply(result, layer, [&](int /*block*/, int part) { return input(part); }, finish);
-    return result[0];
-  }
-
-  template <int kParts, typename Finish, typename... Inputs>
-  D4R_DEVICE static Blocks ApplyToAll(const PackedOnePass::Layer<kParts>& layer, Finish finish,
-                                      const Inputs&... inputs) {
+  template <tile::Activation kActivation, int kParts, typename... Inputs>
+  D4R_DEVICE static Blocks ApplyToAll(const PackedOnePass::Layer<kParts>& layer, const Inputs&... inputs) {
     const Blocks parts[kParts] = {inputs...};
     Blocks result;
-    Apply(result.at, layer, [&](int block, int part) { return parts[part].at[block]; }, finish);
+    Apply<kActivation>(result.at, layer, [&](int block, int part) { return parts[part].at[block]; });
     return result;
-  }
-
-  D4R_DEVICE Blocks WithShares(Blocks level0, const Rows& level1, int first) const {
-    D4R_UNROLL for (int i = 0; i < kBlocks; ++i) {
-      const Rows share = ApplyToOne(weights_.up[0][first + i], Round(), [&](int /*part*/) { return level1; });
-      level0.at[i] = ReluOfSum(level0.at[i], share);
-    }
-    return level0;
   }
 
   D4R_DEVICE Rows WithCoarser(const Rows& level1) const {
@@ -217,23 +197,17 @@ class OnePassNetwork {
   template <typename Find>
   D4R_DEVICE Rows Descend(int level, Find find) const {
     Rows coarser[1];
-    ApplyInWave(
-        coarser, weights_.down[level],
-        [&](int /*block*/, int child) {
-          return tile::LoadColumns<kOnePassWidth>(
-              [&](int row, int chunk) { return find(child, row, chunk); });
-        },
-        Rectify());
+    ApplyInWave<kRelu>(coarser, weights_.down[level], [&](int /*block*/, int child) {
+      return tile::LoadColumns<kOnePassWidth>([&](int row, int chunk) { return find(child, row, chunk); });
+    });
     return coarser[0];
   }
 
   template <typename Find>
   D4R_DEVICE void Ascend(int level, int child, const Rows& coarser, Find find) const {
     const auto place = [&](int row, int chunk) { return find(child, row, chunk); };
-    Rows share[1];
-    ApplyInWave(
-        share, weights_.up[level][child], [&](int /*block*/, int /*part*/) { return coarser; }, Round());
-    const Rows informed = ReluOfSum(tile::LoadColumns<kOnePassWidth>(place), share[0]);
+    const Rows informed =
+        AddLayerInWave(tile::LoadColumns<kOnePassWidth>(place), weights_.up[level][child], coarser);
     isa::WaveBarrier();
     StoreColumns(informed, place);
   }

@@ -55,21 +55,14 @@ void Packer::AddTable(const float* table, int rows, int columns, float scale) {
 }
 
 void Packer::AddLayer(const Linear& layer, int width) {
-  constexpr int kFour = 4;
-  std::byte* bias = Extend(sizeof(float) * width / 2 * tile::kColumnClasses);
-  for (int lane = 0; lane < tile::kWaveLanes; ++lane) {
-    for (int i = 0; i < width / 2; ++i) {
-      const int column = i / tile::kTileElements * tile::kTileColumns +
-                         PlaceInTile(family_, lane, i % tile::kTileElements).column;
-      const int output = ChannelOfColumn(family_, column, width);
-      const int index = (i / kFour * tile::kColumnClasses + ColumnClass(family_, lane)) * kFour + i % kFour;
-      if (output < layer.outputs)
-        std::memcpy(bias + sizeof(float) * index, &layer.bias[output], sizeof(float));
-    }
+  std::vector<float> bias(layer.bias.begin(), layer.bias.end());
+  bias.resize(width);
+  if (family_ == tile::Family::kRdna) {
+    std::memcpy(Extend(sizeof(float) * width), bias.data(), sizeof(float) * width);
+  } else {
+    Extend(0);
+    for (const float value : bias) Add(value);
   }
-  AddMatrix(tile::kTileColumns, width, [&](int input, int output) {
-    return input == 0 && output < layer.outputs ? layer.bias[output] : 0;
-  });
   for (int first = 0; first < layer.inputs; first += width) {
     AddMatrix(width, width, [&](int input, int output) {
       return output < layer.outputs ? layer.at(output, first + input) : 0;

@@ -1,81 +1,155 @@
-// Dense layers that a wave applies to several blocks of rows. Each weight is read once for all of them, and
-// the bias is what the sums start from, so it takes no arithmetic.
+// Dense layers that a wave applies to several blocks of rows. Each weight is read once for all of them.
+//
+// On RDNA the sums are floats that start from the bias, so it takes no arithmetic. On NVIDIA they are halves,
+// which take half the registers, and the instruction that rectifies them adds the bias.
 #pragma once
+
+#include <type_traits>
 
 #include "kernels/tile/tile.h"
 
 namespace d4r::tile {
 
-// In memory: Sums whose rows are alike, once for each ColumnClass.
+inline constexpr bool kLayersSumInHalves = kFamily == Family::kNvidia;
+
+// In memory: one row, in channel order.
 template <int kColumns>
-struct alignas(kMatrixAlignment) StoredSums {
+struct FloatBias {
   struct alignas(16) Four {
     float element[4];
   };
-  Four four[kColumns / 8][kColumnClasses];
+  Four four[kColumns / 4];
 };
 
 // In memory: from kParts inputs of kWidth channels each, to kWidth channels.
 template <int kWidth, int kParts>
 struct Layer {
-  StoredSums<kWidth> bias;
-  Matrix<kTileColumns, kWidth> bias_row;  // the bias again, over rows of zeros
+  std::conditional_t<kLayersSumInHalves, Bias<kWidth>, FloatBias<kWidth>> bias;
   Matrix<kWidth, kWidth> part[kParts];
 };
 
+enum class Activation : uint8_t { kNone, kRelu };
+
+// Of a lane. RDNA3's operands are larger, and would spill.
+inline constexpr int kBytesFetchedAhead = 64;
+
+// How many blocks are worth giving to Apply. With wgmma, a wave reads no weights, but waits once for all.
+inline constexpr int kBlocksAtOnce = kProductsNeedSharedMemory ? 4 : 2;
+
 template <int kColumns>
-D4R_DEVICE Sums<kColumns> Load(const StoredSums<kColumns>& stored) {
+D4R_DEVICE Halves<kColumns> ReluOfSum(const Halves<kColumns>& a, const Halves<kColumns>& b) {
+  return Zip(a, b, [](Half2 x, Half2 y) { return isa::ReluOfSum(x, y); });
+}
+
+namespace layer_detail {
+
+template <int kColumns>
+D4R_DEVICE Sums<kColumns> StartSums(const FloatBias<kColumns>& bias) {
+  const auto* own = bias.four + PlaceInTile(Family::kRdna, Lane(), 0).column / 4;
   Sums<kColumns> sums;
   D4R_UNROLL for (int i = 0; i < kColumns / 8; ++i) {
-    const auto four = stored.four[i][ColumnClass(kFamily, Lane())];
+    const auto four = own[i / 2 * 4 + i % 2];
     D4R_UNROLL for (int e = 0; e < 4; ++e) sums.tile[i / 2][i % 2 * 4 + e] = four.element[e];
   }
   return sums;
 }
 
-// Of a lane. RDNA3's operands are larger, and would spill.
-inline constexpr int kBytesFetchedAhead = 64;
+template <int kColumns>
+D4R_DEVICE Halves<kColumns> StartSums(const Bias<kColumns>& /*bias*/) {
+  return {};
+}
 
-// `input(block, part)` gives Halves, and `finish(sums)` makes them. One wave may call this alone.
-template <int kBlocks, int kWidth, int kParts, typename Input, typename Finish>
+template <Activation kActivation, int kColumns>
+D4R_DEVICE Halves<kColumns> Activate(const Sums<kColumns>& sums, const FloatBias<kColumns>& /*bias*/) {
+  const Halves<kColumns> halves = Narrow(sums);
+  if constexpr (kActivation == Activation::kNone) return halves;
+  return Zip(halves, {}, [](Half2 x, Half2 zero) { return isa::Max(x, zero); });
+}
+
+template <Activation kActivation, int kColumns>
+D4R_DEVICE Halves<kColumns> Activate(const Halves<kColumns>& sums, const Halves<kColumns>& bias) {
+  return kActivation == Activation::kRelu ? ReluOfSum(sums, bias) : sums + bias;
+}
+
+template <Activation kActivation, int kColumns>
+D4R_DEVICE Halves<kColumns> Activate(const Halves<kColumns>& sums, const Bias<kColumns>& bias) {
+  return Activate<kActivation>(sums, Load(bias));
+}
+
+}  // namespace layer_detail
+
+// `input(block, part)` gives Halves. One wave may call this alone.
+template <Activation kActivation, int kBlocks, int kWidth, int kParts, typename Input>
 D4R_DEVICE void ApplyInWave(Halves<kWidth> (&results)[kBlocks], const Layer<kWidth, kParts>& layer,
-                            Input input, Finish finish) {
-  const Sums<kWidth> bias = Load(layer.bias);
-  Sums<kWidth> sums[kBlocks];
+                            Input input) {
+  auto start = layer_detail::StartSums(layer.bias);
+  decltype(start) sums[kBlocks];
   Fetched<kWidth, kWidth> weights[kParts];
   constexpr bool kAhead = sizeof weights[0] <= kBytesFetchedAhead;
   D4R_UNROLL for (int part = 0; part < kParts; ++part) {
     if (part == 0 || !kAhead) weights[part] = Fetch(layer.part[part]);
     if (part + 1 < kParts && kAhead) weights[part + 1] = Fetch(layer.part[part + 1]);
     D4R_UNROLL for (int block = 0; block < kBlocks; ++block) {
-      if (part == 0) sums[block] = bias;
+      if (part == 0) sums[block] = start;
       AddProduct(sums[block], input(block, part), weights[part]);
     }
   }
-  D4R_UNROLL for (int block = 0; block < kBlocks; ++block) results[block] = finish(sums[block]);
+  D4R_UNROLL for (int block = 0; block < kBlocks; ++block) {
+    results[block] = layer_detail::Activate<kActivation>(sums[block], layer.bias);
+  }
 }
 
-// How many blocks are worth giving to Apply. With wgmma, a wave reads no weights, and registers are scarcer.
-inline constexpr int kBlocksAtOnce = kProductsNeedSharedMemory ? 1 : 2;
-
 // ApplyInWave for all waves of a group together. `input` may apply another layer.
-template <int kBlocks, int kWidth, int kParts, typename Input, typename Finish>
-D4R_DEVICE void Apply(Halves<kWidth> (&results)[kBlocks], const Layer<kWidth, kParts>& layer, Input input,
-                      Finish finish) {
+template <Activation kActivation, int kBlocks, int kWidth, int kParts, typename Input>
+D4R_DEVICE void Apply(Halves<kWidth> (&results)[kBlocks], const Layer<kWidth, kParts>& layer, Input input) {
   if constexpr (kProductsNeedSharedMemory) {
+    Halves<kWidth> inputs[kParts][kBlocks];
+    D4R_UNROLL for (int part = 0; part < kParts; ++part) {
+      D4R_UNROLL for (int block = 0; block < kBlocks; ++block) inputs[part][block] = input(block, part);
+    }
+    Halves<kWidth> sums[kBlocks] = {};
+    StartProducts<false>(sums, inputs, [&](int /*block*/, int part) { return &layer.part[part]; });
+    const Halves<kWidth> bias = Load(layer.bias);
+    AwaitBlocks(sums);
     D4R_UNROLL for (int block = 0; block < kBlocks; ++block) {
-      Sums<kWidth> sums = {};  // if undefined, ptxas 13.0 drops products that `input` starts meanwhile
-      Multiply(sums, input(block, 0), layer.part[0]);
-      D4R_UNROLL for (int part = 1; part < kParts; ++part)
-          MultiplyAdd(sums, input(block, part), layer.part[part]);
-      // A product with ones costs less than loading the bias, and nothing waits for it.
-      const Half2 ones = isa::Pack(1, 1);
-      MultiplyAdd(sums, Halves<kTileColumns>{{{ones, ones, ones, ones}}}, layer.bias_row);
-      Await(sums);
-      results[block] = finish(sums);
+      results[block] = layer_detail::Activate<kActivation>(sums[block], bias);
     }
   } else {
-    ApplyInWave(results, layer, input, finish);
+    ApplyInWave<kActivation>(results, layer, input);
+  }
+}
+
+// The ReLU of `rows` plus what a layer makes of `input`. One wave may call this alone.
+template <int kWidth>
+D4R_DEVICE Halves<kWidth> AddLayerInWave(Halves<kWidth> rows, const Layer<kWidth, 1>& layer,
+                                         const Halves<kWidth>& input) {
+  if constexpr (kLayersSumInHalves) {
+    AddProduct(rows, input, Fetch(layer.part[0]));
+    return layer_detail::Activate<Activation::kRelu>(rows, layer.bias);
+  } else {
+    Halves<kWidth> share[1];
+    ApplyInWave<Activation::kNone>(share, layer, [&](int /*block*/, int /*part*/) { return input; });
+    return ReluOfSum(rows, share[0]);
+  }
+}
+
+// AddLayerInWave for all waves of a group together, with a layer for each block.
+template <int kBlocks, int kWidth>
+D4R_DEVICE void AddLayers(Halves<kWidth> (&rows)[kBlocks], const Layer<kWidth, 1>* layers,
+                          const Halves<kWidth>& input) {
+  if constexpr (kProductsNeedSharedMemory) {
+    Halves<kWidth> inputs[1][kBlocks];
+    Halves<kWidth> biases[kBlocks];
+    D4R_UNROLL for (int block = 0; block < kBlocks; ++block) inputs[0][block] = input;
+    StartProducts<true>(rows, inputs, [&](int block, int /*part*/) { return layers[block].part; });
+    D4R_UNROLL for (int block = 0; block < kBlocks; ++block) biases[block] = Load(layers[block].bias);
+    AwaitBlocks(rows);
+    D4R_UNROLL for (int block = 0; block < kBlocks; ++block) rows[block] =
+        ReluOfSum(rows[block], biases[block]);
+  } else {
+    D4R_UNROLL for (int block = 0; block < kBlocks; ++block) {
+      rows[block] = AddLayerInWave(rows[block], layers[block], input);
+    }
   }
 }
 
@@ -95,22 +169,6 @@ D4R_DEVICE void StoreColumns(const Halves<kColumns>& rows, Find find) {
   D4R_UNROLL for (int t = 0; t < rows.kTiles; ++t) {
     StoreTile(rows.tile[t], [&](int row, int chunk) { return find(row, 2 * t + chunk); });
   }
-}
-
-template <int kColumns>
-D4R_DEVICE Halves<kColumns> Relu(const Sums<kColumns>& sums) {
-  Halves<kColumns> halves;
-  D4R_UNROLL for (int t = 0; t < halves.kTiles; ++t) {
-    D4R_UNROLL for (int e = 0; e < kTileElements; e += 2) {
-      halves.tile[t][e / 2] = NarrowRelu(sums.tile[t][e], sums.tile[t][e + 1]);
-    }
-  }
-  return halves;
-}
-
-template <int kColumns>
-D4R_DEVICE Halves<kColumns> ReluOfSum(const Halves<kColumns>& a, const Halves<kColumns>& b) {
-  return Zip(a, b, [](Half2 x, Half2 y) { return isa::ReluOfSum(x, y); });
 }
 
 }  // namespace d4r::tile

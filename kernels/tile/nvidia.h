@@ -12,7 +12,6 @@ inline constexpr int kLaneRows = 2;
 D4R_DEVICE constexpr int LaneRowOf(int element) { return element / 2 % 2; }
 
 D4R_DEVICE Half2 NarrowPair(float low, float high) { return isa::Pack(low, high); }
-D4R_DEVICE Half2 NarrowRelu(float low, float high) { return isa::PackRelu(low, high); }
 D4R_DEVICE float WidenHigh(Half2 pair) { return isa::High(pair); }
 
 template <typename Combine>
@@ -33,13 +32,13 @@ struct Fetched {
 };
 
 template <int kInner, int kColumns>
-D4R_DEVICE void AddProduct(Sums<kColumns>& sums, const Halves<kInner>& left,
+D4R_DEVICE void AddProduct(Halves<kColumns>& sums, const Halves<kInner>& left,
                            const Fetched<kInner, kColumns>& right) {
   D4R_UNROLL for (int step = 0; step < left.kTiles; ++step) {
     D4R_UNROLL for (int t = 0; t < sums.kTiles; ++t) {
       const auto& blocks = right.tile[step][t];
       isa::MmaSync(sums.tile[t], left.tile[step], blocks[0], blocks[1]);
-      isa::MmaSync(sums.tile[t] + 4, left.tile[step], blocks[2], blocks[3]);
+      isa::MmaSync(sums.tile[t] + 2, left.tile[step], blocks[2], blocks[3]);
     }
   }
 }

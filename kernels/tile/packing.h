@@ -25,12 +25,6 @@ D4R_INLINE constexpr Place PlaceInTile(Family family, int lane, int element) {
   return {lane / 4 + element / 2 % 2 * 8, element / 4 * 8 + lane % 4 * 2 + element % 2};
 }
 
-// Lanes of one class hold the same columns.
-inline constexpr int kColumnClasses = 4;
-D4R_INLINE constexpr int ColumnClass(Family family, int lane) {
-  return family == Family::kRdna ? lane / 16 : lane % kColumnClasses;
-}
-
 // The channel that a column of a `width`-wide tile holds. The order gives each lane neighbouring channels, so
 // tokens move by 16-byte accesses; weights are packed to match.
 D4R_INLINE constexpr int ChannelOfColumn(Family family, int column, int width) {

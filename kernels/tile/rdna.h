@@ -12,7 +12,6 @@ inline constexpr int kLaneRows = 1;
 D4R_DEVICE constexpr int LaneRowOf(int /*element*/) { return 0; }
 
 D4R_DEVICE Half2 NarrowPair(float low, float high) { return isa::PackTowardZero(low, high); }
-D4R_DEVICE Half2 NarrowRelu(float low, float high) { return isa::Max(NarrowPair(low, high), {}); }
 D4R_DEVICE float WidenHigh(Half2 pair) { return isa::HighAlone(pair); }
 
 template <typename Combine>

@@ -15,15 +15,20 @@ D4R_DEVICE void PinAll(Tiles& tiles) {
   D4R_UNROLL for (auto& tile : tiles.tile) { D4R_UNROLL for (auto& element : tile) isa::Pin(element); }
 }
 
+// In units of 16 bytes: the address; from bit 16 the step to the next 8 rows; from bit 32, to the next 8
+// columns.
+template <int kColumns, int kFirst = 0>
+D4R_DEVICE uint64_t Descriptor(uint32_t start) {
+  return uint64_t{8} << 32 | (start + (kFirst + (kColumns << 16)));
+}
+
 // One step along the inner dimension, of 16 halves or 32 bytes, for the columns from kFirst on.
 template <bool kAccumulate, int kFirst, int kColumns, typename Word>
 D4R_DEVICE void StartColumns(Sums<kColumns>& sums, const Word (&left)[4], uint32_t start) {
   constexpr int kLeft = kColumns - kFirst;
   constexpr int kWidth = kLeft <= 64 || kLeft == 96 ? kLeft : 64;
-  // In units of 16 bytes: the address; from bit 16 the step to the next 8 rows; from bit 32, to the next 8
-  // columns.
-  const uint64_t descriptor = uint64_t{8} << 32 | (start + (kFirst + (kColumns << 16)));
-  isa::Wgmma<kWidth, kAccumulate>(sums.tile + kFirst / kTileColumns, left, descriptor);
+  isa::Wgmma<kWidth, kAccumulate>(sums.tile + kFirst / kTileColumns, left,
+                                  Descriptor<kColumns, kFirst>(start));
   if constexpr (kWidth < kLeft) StartColumns<kAccumulate, kFirst + kWidth>(sums, left, start);
 }
 
@@ -61,6 +66,38 @@ template <typename... Results>
 D4R_DEVICE void Await(Results&... results) {
   isa::WgmmaWait();
   (PinAll(results), ...);
+}
+
+// For each block, sums the products of its parts with `*right(block, part)`, in halves. Until AwaitBlocks,
+// leave `sums` and `left` alone.
+template <bool kAccumulate, int kBlocks, int kParts, int kWidth, typename Right>
+D4R_DEVICE void StartProducts(Halves<kWidth> (&sums)[kBlocks], const Halves<kWidth> (&left)[kParts][kBlocks],
+                              Right right) {
+  constexpr int kSteps = kWidth / kTileColumns;
+  D4R_UNROLL for (int block = 0; block < kBlocks; ++block) {
+    if constexpr (kAccumulate) PinAll(sums[block]);
+    D4R_UNROLL for (int part = 0; part < kParts; ++part) PinAll(left[part][block]);
+  }
+  isa::WgmmaFence();
+  D4R_UNROLL for (int step = 0; step < kParts * kSteps; ++step) {
+    D4R_UNROLL for (int block = 0; block < kBlocks; ++block) {
+      const uint32_t start = isa::SharedOffset(right(block, step / kSteps)) / 16;
+      const uint64_t descriptor = Descriptor<kWidth>(start + 2 * kWidth * (step % kSteps));
+      const auto& tile = left[step / kSteps][block].tile[step % kSteps];
+      if (step == 0) {
+        isa::WgmmaInHalves<kAccumulate>(sums[block].tile, tile, descriptor);
+      } else {
+        isa::WgmmaInHalves<true>(sums[block].tile, tile, descriptor);
+      }
+    }
+  }
+  isa::WgmmaCommit();
+}
+
+template <int kBlocks, int kWidth>
+D4R_DEVICE void AwaitBlocks(Halves<kWidth> (&sums)[kBlocks]) {
+  isa::WgmmaWait();
+  D4R_UNROLL for (auto& block : sums) PinAll(block);
 }
 
 template <int kInner, int kColumns>

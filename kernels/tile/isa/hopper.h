@@ -11,6 +11,7 @@ D4R_DEVICE uint32_t SharedOffset(const void* pointer) { return __cvta_generic_to
 
 // Keeps the compiler from moving a register's uses across the asynchronous instructions around it.
 D4R_DEVICE void Pin(float& value) { asm volatile("" : "+f"(value)::"memory"); }
+D4R_DEVICE void Pin(Half2& value) { asm volatile("" : "+r"(value.bits)::"memory"); }
 D4R_DEVICE void Pin(const Half2& value) { asm volatile("" ::"r"(value.bits) : "memory"); }
 
 D4R_DEVICE void Pin(const uint32_t& value) { asm volatile("" ::"r"(value) : "memory"); }
@@ -64,6 +65,17 @@ D4R_DEVICE void Wgmma(float (*sums)[8], const Word (&a)[4], uint64_t descriptor)
             "%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47}, "
             "{%48,%49,%50,%51}, %52, %53",
             D4R_TILE(0), D4R_TILE(1), D4R_TILE(2), D4R_TILE(3), D4R_TILE(4), D4R_TILE(5))
+}
+
+// m64n32k16 with sums in halves.
+template <bool kAccumulate>
+D4R_DEVICE void WgmmaInHalves(Half2 (&sums)[2][4], const Half2 (&a)[4], uint64_t descriptor) {
+  asm volatile(
+      "wgmma.mma_async.sync.aligned.m64n32k16.f16.f16.f16 {%0,%1,%2,%3,%4,%5,%6,%7}, "
+      "{%8,%9,%10,%11}, %12, %13, 1, 1, 0;"
+      : "+r"(sums[0][0].bits), "+r"(sums[0][1].bits), "+r"(sums[0][2].bits), "+r"(sums[0][3].bits),
+        "+r"(sums[1][0].bits), "+r"(sums[1][1].bits), "+r"(sums[1][2].bits), "+r"(sums[1][3].bits)
+      : D4R_INPUTS);
 }
 
 #undef D4R_TILE

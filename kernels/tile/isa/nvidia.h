@@ -94,12 +94,6 @@ D4R_DEVICE Half2 PackSaturating(float low, float high) {
 // For values of either sign.
 D4R_DEVICE Half2 PackFinite(float low, float high) { return PackSaturating(low, high); }
 
-D4R_DEVICE Half2 PackRelu(float low, float high) {
-  Half2 pair;
-  asm("cvt.rn.relu.f16x2.f32 %0, %2, %1;" : "=r"(pair.bits) : "f"(low), "f"(high));
-  return pair;
-}
-
 D4R_DEVICE float Low(Half2 pair) {
   float value;
   asm("{.reg .f16 low, high; mov.b32 {low, high}, %1; cvt.f32.f16 %0, low;}" : "=f"(value) : "r"(pair.bits));
@@ -153,6 +147,13 @@ D4R_DEVICE void MmaSync(float* sums, const Half2 (&a)[4], Half2 b0, Half2 b1) {
   asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
       "{%0,%1,%2,%3};"
       : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+      : "r"(a[0].bits), "r"(a[1].bits), "r"(a[2].bits), "r"(a[3].bits), "r"(b0.bits), "r"(b1.bits));
+}
+
+// The same with 4 halves.
+D4R_DEVICE void MmaSync(Half2* sums, const Half2 (&a)[4], Half2 b0, Half2 b1) {
+  asm("mma.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {%0,%1}, {%2,%3,%4,%5}, {%6,%7}, {%0,%1};"
+      : "+r"(sums[0].bits), "+r"(sums[1].bits)
       : "r"(a[0].bits), "r"(a[1].bits), "r"(a[2].bits), "r"(a[3].bits), "r"(b0.bits), "r"(b1.bits));
 }
 

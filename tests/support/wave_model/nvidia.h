@@ -6,8 +6,6 @@ namespace d4r::isa {
 
 inline constexpr bool kWideLoadsAtAnyTexel = false;
 
-inline Half2 PackRelu(float low, float high) { return Max(Pack(low, high), {}); }
-
 inline uint32_t SharedOffset(const void* pointer) {
   return static_cast<const std::byte*>(pointer) - model::SharedBytes();
 }
@@ -20,6 +18,28 @@ inline void AsyncProxyFence() {}
 template <int kColumns, bool kAccumulate, typename Word>
 void Wgmma(float (*sums)[8], const Word (&a)[4], uint64_t descriptor) {
   WgmmaOfWidth(kColumns, kAccumulate, sums, a, descriptor);
+}
+
+// Sums in halves are rounded once for each instruction.
+template <int kPairs>
+void SumInHalves(Half2* sums, const auto& instruction) {
+  float wide[2][8] = {};
+  for (int i = 0; i < kPairs; ++i) {
+    wide[i / 4][i % 4 * 2] = Low(sums[i]);
+    wide[i / 4][i % 4 * 2 + 1] = High(sums[i]);
+  }
+  instruction(wide);
+  for (int i = 0; i < kPairs; ++i) sums[i] = Pack(wide[i / 4][i % 4 * 2], wide[i / 4][i % 4 * 2 + 1]);
+}
+
+inline void MmaSync(Half2* sums, const Half2 (&a)[4], Half2 b0, Half2 b1) {
+  SumInHalves<2>(sums, [&](float (*wide)[8]) { MmaSync(wide[0], a, b0, b1); });
+}
+
+template <bool kAccumulate>
+void WgmmaInHalves(Half2 (&sums)[2][4], const Half2 (&a)[4], uint64_t descriptor) {
+  SumInHalves<8>(reinterpret_cast<Half2*>(sums),
+                 [&](float (*wide)[8]) { WgmmaOfWidth(32, kAccumulate, wide, a, descriptor); });
 }
 
 template <bool kTranspose>
