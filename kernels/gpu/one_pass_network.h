@@ -63,8 +63,7 @@ class SiblingExchange {
       const tile::Chunk own = *Own(chunk);
       D4R_UNROLL for (int i = 0; i < 4; ++i) {
         if (ChannelOf(chunk, i) >= kColorControls) continue;
-        const Half2 bounded =
-            isa::Min(isa::Max(own.pair[i], Twice(-kLargestControl)), Twice(kLargestControl));
+        const Half2 bounded = isa::Bound(own.pair[i], kLargestControl);
         controls.at[ChannelOf(chunk, i)] = isa::Low(bounded);
         controls.at[ChannelOf(chunk, i) + 1] = isa::High(bounded);
       }

@@ -32,7 +32,7 @@ D4R_RULE CleanPixel Ingest(D4R_IN(PixelConventions) given, D4R_IN(RawPixel) raw)
   D4R_UNROLL_RULE for (int c = 0; c < 3; ++c) {
     // Linear colour is negative outside the gamut of its primaries.
     const Real size = given.hdr ? Abs(raw.color[c]) : raw.color[c];
-    const Truth good = IsAmount(size);
+    const Truth good = given.hdr ? IsFinite(raw.color[c]) : IsAmount(size);
     const Real value = Select(good, size, 0.F);
     clean.color[c] =
         given.hdr ? CopySign(Min(Sqrt(value * given.gain), kLargestEncoded), raw.color[c]) : Min(value, 1.F);

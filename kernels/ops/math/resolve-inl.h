@@ -41,7 +41,8 @@ D4R_RULE QuadColors FilterSamples(D4R_IN(Taps) taps, D4R_IN(QuadControls) contro
       const Real dy = OffsetFrom(taps.y, p / 2) + float(step_y);
       const Real u = MulAdd(narrow_x, OffsetFrom(taps.x, p % 2) + float(step_x), shear * dy);
       const Real v = narrow_y * dy;
-      const Real weight = Exp2(-MulAdd(u, u, v * v));
+      // nvcc would spend an instruction on negating the sum.
+      const Real weight = Exp2(MulAdd(-u, u, -v * v));
       D4R_UNROLL_RULE for (int c = 0; c < 3; ++c) {
         sums.pixels[p].color[c] = tap == 0 ? weight * color[c] : sums.pixels[p].color[c] + weight * color[c];
       }
@@ -73,12 +74,11 @@ D4R_RULE QuadColors ResolveColors(D4R_IN(Neighborhood) near, D4R_IN(QuadHistory)
     const Real new_share = (1.F - old_share) * Reciprocal(sums.pixels[p].weight);
     D4R_UNROLL_RULE for (int c = 0; c < 3; ++c) {
       const Real blend = sums.pixels[p].color[c] * new_share + Channel(old, c) * old_share;
-      const Real contrast = Min(Channel(range, c), Abs(blend) + 0.125F);
+      const Real step = Min(0.25F * Channel(range, c), 0.25F * Abs(blend) + 0.03125F);
       const Real detail = c == 0   ? controls.red_detail[p]
                           : c == 1 ? control.detail[p]
                                    : controls.blue_detail[p];
-      result.pixels[p].color[c] =
-          Clamp(blend + 0.25F * detail * contrast, Channel(least, c), kLargestEncoded);
+      result.pixels[p].color[c] = Clamp(blend + detail * step, Channel(least, c), kLargestEncoded);
     }
     result.pixels[p].weight = Min(fresh + kept, kLargestHistoryWeight);
   }

@@ -148,6 +148,7 @@ D4R_DEVICE Half2 Max(Half2 a, Half2 b) {
   asm("v_pk_max_f16 %0, %1, %2" : "=v"(a.pair) : "v"(a.pair), "v"(b.pair));
   return a;
 }
+D4R_DEVICE Half2 Bound(Half2 a, float limit) { return Min(Max(a, Pack(-limit, -limit)), Pack(limit, limit)); }
 D4R_DEVICE Half2 Abs(Half2 a) { return {__builtin_elementwise_abs(a.pair)}; }
 D4R_DEVICE Half2 Fma(Half2 a, Half2 b, Half2 c) {
   return {__builtin_elementwise_fma(a.pair, b.pair, c.pair)};

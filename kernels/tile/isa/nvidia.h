@@ -119,6 +119,16 @@ D4R_HALF2_BINARY(Min, "min.f16x2")
 D4R_HALF2_BINARY(Max, "max.f16x2")
 #undef D4R_HALF2_BINARY
 
+// Between -limit and limit, even if `a` is not a number.
+D4R_DEVICE Half2 Bound(Half2 a, float limit) {
+#if __CUDA_ARCH__ >= 860
+  asm("min.xorsign.abs.f16x2 %0, %0, %1;" : "+r"(a.bits) : "r"(Pack(limit, limit).bits));
+  return a;
+#else
+  return Min(Max(a, Pack(-limit, -limit)), Pack(limit, limit));
+#endif
+}
+
 D4R_DEVICE Half2 Abs(Half2 a) {
   asm("abs.f16x2 %0, %0;" : "+r"(a.bits));
   return a;

@@ -71,6 +71,7 @@ inline float Log2(float x) { return std::log2(x); }
 inline float Rsqrt(float x) { return 1 / std::sqrt(x); }
 inline float Reciprocal(float x) { return 1 / x; }
 
+inline Half2 Bound(Half2 a, float limit) { return Min(Max(a, Pack(-limit, -limit)), Pack(limit, limit)); }
 inline void Conceal(Half2& /*pair*/) {}
 
 }  // namespace d4r::isa
