@@ -20,6 +20,8 @@ using Samples = std::conditional_t<kGeneral, GeneralSamples, UsualSamples>;
 constexpr int kResidentGroups = tile::kMaxGroupsPerBlock == 1 ? 2 : kGeneral ? 3 : 4;
 constexpr bool kParks =
     kResidentGroups == 4 || (tile::kFamily == tile::Family::kNvidia && kResidentGroups == 2);
+// Groups that started together would wait together, for memory and for their products.
+constexpr int kNanosecondsBetweenGroups = 3000;
 using Feed = tile::WeightFeed<tile::OnePart<PackedOnePass>, kResidentGroups>;
 
 // What a lane keeps of a quad while the network runs.
@@ -214,8 +216,10 @@ D4R_KERNEL(D4R_NAME, Feed::kThreads, kResidentGroups / Feed::kGroups)(const OneP
   isa::AwaitPreviousKernel();
 
   const Extent patches = TokenPatches(op.sampling.tokens);
-  for (int item = group * isa::BlockCount() + isa::BlockIndex(); item < Area(patches);
-       item += Feed::kGroups * isa::BlockCount()) {
+  const int first = group * isa::BlockCount() + isa::BlockIndex();
+  for (int before = 0; before < group && first < Area(patches); ++before)
+    isa::Sleep(kNanosecondsBetweenGroups);
+  for (int item = first; item < Area(patches); item += Feed::kGroups * isa::BlockCount()) {
     const int down = static_cast<uint32_t>(item) / static_cast<uint32_t>(patches.width);
     Patch patch(op, memory, {(item - down * patches.width) * kQuadPatch.width, down * kQuadPatch.height});
     patch.IngestSamples();

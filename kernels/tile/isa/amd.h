@@ -102,6 +102,8 @@ D4R_DEVICE void BlockBarrier() {
 D4R_DEVICE void GroupBarrier(int /*group*/) { BlockBarrier(); }
 D4R_DEVICE void AwaitPreviousKernel() {}
 
+D4R_DEVICE void Sleep(uint32_t /*nanoseconds*/) {}
+
 D4R_DEVICE float Exp2(float x) { return __builtin_amdgcn_exp2f(x); }
 D4R_DEVICE float Log2(float x) { return __builtin_amdgcn_logf(x); }
 D4R_DEVICE float Rsqrt(float x) { return __builtin_amdgcn_rsqf(x); }

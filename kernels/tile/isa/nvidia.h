@@ -66,6 +66,9 @@ D4R_DEVICE void AwaitPreviousKernel() {
 #endif
 }
 
+// For about that long, and only for speed.
+D4R_DEVICE void Sleep(uint32_t nanoseconds) { __nanosleep(nanoseconds); }
+
 D4R_DEVICE float Exp2(float x) { return exp2f(x); }
 D4R_DEVICE float Log2(float x) { return __log2f(x); }
 D4R_DEVICE float Rsqrt(float x) { return rsqrtf(x); }

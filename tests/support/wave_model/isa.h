@@ -66,6 +66,8 @@ inline void BlockBarrier() { model::Barrier(0, 0); }
 inline void GroupBarrier(int group) { model::Barrier(group + 1, 128); }
 inline void AwaitPreviousKernel() {}
 
+inline void Sleep(uint32_t /*nanoseconds*/) {}
+
 inline float Exp2(float x) { return std::exp2(x); }
 inline float Log2(float x) { return std::log2(x); }
 inline float Rsqrt(float x) { return 1 / std::sqrt(x); }
