@@ -15,6 +15,7 @@ using gpu::BufferOrError;
 
 constexpr char kHalves[] = "halves";
 constexpr char kMatrices[] = "matrices";
+constexpr uint32_t kNvidia = 0x10de;
 
 class VulkanDevice final : public Device {
  public:
@@ -90,6 +91,7 @@ absl::StatusOr<std::unique_ptr<Device>> Open(const Survey& survey, const Options
   D4R_TRY(survey.fit);
   D4R_TRY_ASSIGN(ShaderForm form, ChooseForm(survey, options.target, notes));
   form.software = survey.software();
+  form.scalar_loads = survey.properties.vendorID != kNvidia;
   const bool with_matrices = form.matrix_side != 0;
   DeviceInfo info = {.backend = "vulkan",
                      .name = survey.properties.deviceName,

@@ -15,6 +15,9 @@
 layout(constant_id = 1) const bool kOptions = true;
 #define ANY_IMAGE kOptions
 
+// As in ShaderForm.
+layout(constant_id = 2) const bool kScalarLoads = true;
+
 #include "planes.glsl"
 #include "images.glsl"
 
@@ -31,6 +34,7 @@ ARGUMENTS(OnePassOp)
 #elif defined(MATRICES)
 #include "one_pass/matrices.glsl"
 #else
+#include "one_pass/tiles.glsl"
 #include "one_pass/halves.glsl"
 #endif
 
@@ -54,7 +58,8 @@ void StoreAlpha(ivec2 quad, QuadAlpha alpha) {
 bool PresentRows(ivec2 quad, Texel pixels[4]) {
   const Image image = op.output;
   const bool usual = !kOptions && image.format == kRgba16F && op.hdr != 0;
-  if (!usual || (uint(image.address) | image.pitch) % 16 != 0 || op.sampling.output.width % 2 != 0) return false;
+  const bool aligned = (uint(image.address) | image.pitch) % 16 == 0 && op.sampling.output.width % 2 == 0;
+  if (!usual || !aligned) return false;
   const float inverse_gain = 1 / StateIn(op.state).value.gain;
   [[unroll]] for (int row = 0; row < 2; ++row) {
     uvec2 words[2];
@@ -88,7 +93,7 @@ void Present(ivec2 quad, Texel pixels[4], QuadAlpha alpha) {
 // The same values, by way of a branch that is never taken. A compiler then widens their halves again after
 // the network, and does not keep them as floats. That lets two groups share NVIDIA's registers.
 void KeepPacked(inout Neighborhood near, inout QuadHistory warped) {
-#ifdef FRAGMENTS
+  if (kScalarLoads) return;
   [[dont_flatten]] if (op.weights == 0) {
     [[unroll]] for (int i = 0; i < 9; ++i)
       near.taps.at[i] = UnpackHalves(group_memory[i].xy);
@@ -96,7 +101,6 @@ void KeepPacked(inout Neighborhood near, inout QuadHistory warped) {
       warped.pixels[p] = UnpackHalves(group_memory[p].zw);
   }
   near = WithRange(near.taps);
-#endif
 }
 
 void main() {

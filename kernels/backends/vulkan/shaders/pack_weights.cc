@@ -13,7 +13,7 @@ static_assert(kWidth == kOnePassWidth && kWidth == kQuadFeatures && kCoarseLevel
 // Where a weight lies in its layer, and a bias among the layer's, in halves. The files of one_pass/ give the
 // reasons.
 struct Order {
-  std::function<int(const Linear& layer, int output, int input)> weight;
+  std::function<int(int output, int input)> weight;
   std::function<int(int output)> bias = std::identity();
 };
 
@@ -27,14 +27,14 @@ int MatrixAt(int output, int input, int side) {
 }
 
 Order ForMatrices(int side) {
-  return {[side](const Linear& /*layer*/, int output, int input) {
+  return {[side](int output, int input) {
     return MatrixAt(output, input, side) + output % side * side + input % side;
   }};
 }
 
 // Each lane's halves are a chunk.
 Order ForFragments() {
-  return {[](const Linear& /*layer*/, int output, int input) {
+  return {[](int output, int input) {
             const int lane = output % 8 * 4 + input % 8 / 2;
             return MatrixAt(output, input, 16) + lane * kChunkHalves + output % 16 / 8 * 4 +
                    input % 16 / 8 * 2 + input % 2;
@@ -45,11 +45,13 @@ Order ForFragments() {
           }};
 }
 
-int ForScalars(const Linear& layer, int output, int input) {
-  return (output / kChunkHalves * layer.inputs + input) * kChunkHalves + output % kChunkHalves;
+int ForTiles(int output, int input) {
+  const int chunk = SquareOf(output, input) * kSquareChunks + input % kWidth / kChunkHalves * kWidth +
+                    output % kWidth / 2 * 2 + input % kChunkHalves / 4;
+  return chunk * kChunkHalves + input % 4 * 2 + output % 2;
 }
 
-int ForPairs(const Linear& /*layer*/, int output, int input) {
+int ForPairs(int output, int input) {
   const int chunk =
       SquareOf(output, input) * kSquareChunks + input % kWidth / 4 * (kWidth / 2) + output % kWidth / 2;
   return chunk * kChunkHalves + input % 4 * 2 + output % 2;
@@ -60,7 +62,7 @@ void Put(const Linear& layer, const Order& order, int first_chunk, std::vector<u
   uint16_t* const bias = matrix + layer.inputs * Max(layer.outputs, kWidth);
   for (int output = 0; output < layer.outputs; ++output) {
     for (int input = 0; input < layer.inputs; ++input)
-      matrix[order.weight(layer, output, input)] = FloatToHalf(layer.at(output, input));
+      matrix[order.weight(output, input)] = FloatToHalf(layer.at(output, input));
     if (!layer.bias.empty()) bias[order.bias(output)] = FloatToHalf(layer.bias[output]);
   }
 }
@@ -74,7 +76,7 @@ absl::StatusOr<std::vector<std::byte>> PackForShaders(const Network& network, Sh
   const bool matrices = form.matrix_side != 0;
   const Order fine = form.fragments ? ForFragments()
                      : matrices     ? ForMatrices(static_cast<int>(form.matrix_side))
-                                    : Order{ForScalars};
+                                    : Order{ForTiles};
   const Order of_level[kCoarseLevels] = {fine, matrices ? fine : Order{ForPairs}, {ForPairs}};
   std::vector<uint16_t> halves(size_t{kWeightChunks} * kChunkHalves);
   halves[0] = (weights->IsSlim() ? kSlimWidth : kWidth) / kChunkHalves;

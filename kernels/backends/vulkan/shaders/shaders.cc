@@ -60,13 +60,11 @@ enum Pipeline : size_t {
 };
 
 PipelineSource OnePassSource(std::string name, bool options, ShaderForm form) {
-  if (form.matrix_side == 0) return {std::move(name), kOnePassCode, {form.software, options}};
-  if (form.fragments)
-    return {name + "_fragments", kOnePassFragmentsCode, {form.software, options}, form.subgroup_size};
-  return {name + "_matrices",
-          kOnePassMatricesCode,
-          {form.software, options, form.matrix_side, form.subgroup_size},
-          form.subgroup_size};
+  std::vector<uint32_t> constants = {form.software, options, form.scalar_loads};
+  if (form.matrix_side == 0) return {std::move(name), kOnePassCode, constants};
+  if (form.fragments) return {name + "_fragments", kOnePassFragmentsCode, constants, form.subgroup_size};
+  constants.insert(constants.end(), {form.matrix_side, form.subgroup_size});
+  return {name + "_matrices", kOnePassMatricesCode, constants, form.subgroup_size};
 }
 
 template <typename Kind>

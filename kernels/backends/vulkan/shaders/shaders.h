@@ -45,6 +45,9 @@ struct ShaderForm {
   // For a driver that runs on the CPU, without matrices: the same arithmetic, in code that it compiles
   // sooner.
   bool software = false;
+  // Whether a subgroup loads what all its threads want only once. Without that, as on NVIDIA's GPUs, a thread
+  // uses each weight for several places.
+  bool scalar_loads = true;
 };
 
 // Whether this build's glslang could compile the form with matrices.

@@ -15,9 +15,8 @@ f16vec2 LoadPairBias(uint at) {
   return unpackFloat2x16(WordIn(op.weights + (16 * at + 4 * OwnPair())).value);
 }
 
-// Adds a square of weights times a row.
-f16vec2 AddPairProducts(f16vec2 sum, uint square_at, uint row_at) {
-  const DeviceAddress at = WeightsAt(square_at + OwnPair());
+// Adds the square of weights from `at` on, at the thread's own pair, times a row.
+f16vec2 AddPairProducts(f16vec2 sum, DeviceAddress at, uint row_at) {
   [[unroll]] for (int c = Zero(); c < kRowChunks; ++c) {
     const Chunk inputs = LoadChunk(row_at + c);
     const Chunk weights[2] = {LoadWeights(at, 2 * c * kRowPairs), LoadWeights(at, (2 * c + 1) * kRowPairs)};
@@ -32,11 +31,12 @@ void DescendByPairs(int level) {
   const uint layer = kDownAt + level * kDownChunks;
   const uint parents = RowsOf(level + 1);
   if (OwnPlace() < parents) {
-    const uint first_child = RowAt(level, 0) + OwnPlace() * kRowStride;
-    const uint child_stride = RowAt(level, parents) - RowAt(level, 0);
+    const uint first_child = RowAt(level, 0) + OwnPlace() * RowStride(level);
     f16vec2 sum = LoadPairBias(layer + 4 * kSquareChunks);
-    [[dont_unroll]] for (uint child = 0; child < 4; ++child)
-      sum = AddPairProducts(sum, layer + child * kSquareChunks, first_child + child * child_stride);
+    [[dont_unroll]] for (uint child = 0; child < 4; ++child) {
+      const DeviceAddress at = WeightsAt(layer + child * kSquareChunks) + 16 * OwnPair();
+      sum = AddPairProducts(sum, at, first_child + child * ChildStride(level));
+    }
     StorePair(RowAt(level + 1, OwnPlace()), Relu(sum));
   }
   barrier();
@@ -48,12 +48,12 @@ void AscendByPairs(int level) {
   const uint parents = RowsOf(level + 1);
   const uint child = OwnPlace() / 4;
   const f16vec2 bias = LoadPairBias(layer + 4 * kSquareChunks + child * kRowChunks);
-  const uint first_own = RowAt(level, child * parents + OwnPlace() % 4);
+  const uint first_own = RowAt(level, 0) + child * ChildStride(level) + OwnPlace() % 4 * RowStride(level);
+  const DeviceAddress at = WeightsAt(layer + child * kSquareChunks + OwnPair());
   const uint first_parent = RowAt(level + 1, OwnPlace() % 4);
   [[unroll]] for (uint row = Zero(); row < parents; row += 4) {
-    const uint own = first_own + row * kRowStride;
-    const f16vec2 share =
-        AddPairProducts(bias, layer + child * kSquareChunks, first_parent + row * kRowStride);
+    const uint own = first_own + row * RowStride(level);
+    const f16vec2 share = AddPairProducts(bias, at, first_parent + row * kRowStride);
     StorePair(own, Relu(LoadPair(own) + share));
   }
   barrier();

@@ -29,8 +29,6 @@ Sums LoadBias(uint at, uint o) {
   return bias;
 }
 
-uint RowStride(int level) { return level < 2 ? kFineRowStride : kRowStride; }
-
 // These take 16 rows from `row` on.
 Inputs LoadInputs(int level, uint row, uint k) {
   Inputs inputs;
@@ -156,8 +154,7 @@ OwnInputs AscendToQuads() {
 
 // Leaves the controls in the quad's row.
 void Predict(Row features, uint own_row) {
-  [[unroll]] for (int c = 0; c < kRowChunks; ++c)
-    StoreChunk(own_row + c, features.chunk[c]);
+  StoreRow(own_row, features);
   barrier();
   const OwnInputs inputs = LoadOwn(0);
   StoreOwn(ApplySquare(kFirstAt, inputs), true);

@@ -1,122 +1,155 @@
-// The network in packed halves. A subgroup works on one chunk of outputs at a time, for a place in each
-// thread, so its weights are scalars: a chunk has the eight outputs of one input, and a layer's inputs follow
-// each other.
+// The network in packed halves. A *team* is the threads that make the same pairs of a layer's outputs, and
+// every layer's result goes through shared memory.
 //
-// The loops over chunks stay loops. Their trips tell a slim network from a full one, and the code fits the
+// The loops over strips stay loops. Their trips tell a slim network from a full one, and the code fits the
 // 32 KiB of a Radeon's instruction cache.
 
-Chunk Relu(Chunk chunk) {
-  [[unroll]] for (int i = 0; i < 4; ++i)
-    chunk.pair[i] = Relu(chunk.pair[i]);
-  return chunk;
+// The places of a tile. A Radeon's subgroup is in one team and has its weights as scalars, so one will do.
+// Elsewhere the loads of weights would take longer than the products.
+const int kSiblings = kScalarLoads ? 1 : 4;
+// Between levels 0 and 1, each child has weights of its own.
+const int kDownParents = kScalarLoads ? 1 : 2;
+const int kUpParents = kScalarLoads ? 1 : 2;
+
+// Of the group. Predict sets it.
+uint own_quarter;
+
+// Where each team covers all 64 parents.
+uint OwnTeam(int parents) { return parents == 1 ? own_quarter : Thread() / (64 / parents); }
+
+// The row of the thread's first parent, or of that one's first child. The next parent's is 16 rows on.
+uint OwnFirstRow(int level, int parents) {
+  const uint block = Thread() / 16 % (4 / parents) * parents;
+  return RowAt(level, 0) + Thread() % 16 * kFineRowStride + block * (RowAt(level, 16) - RowAt(level, 0));
 }
 
-// The weights of `inputs` start `after` chunks from `at`.
-void AddProducts(inout Chunk sums, DeviceAddress at, int after, Chunk inputs) {
-  [[unroll]] for (int i = Zero(); i < kChunkHalves; ++i) {
-    const Chunk weights = LoadWeights(at, after + i);
-    const f16vec2 twice = f16vec2(unpackFloat2x16(ToWords(inputs)[i >> 1])[i & 1]);
-    [[unroll]] for (int j = 0; j < 4; ++j)
-      sums.pair[j] = fma(weights.pair[j], twice, sums.pair[j]);
-  }
+// Before or after other teams touch the same rows of level 0. With one place a thread, none does.
+void WaitForTeams() {
+  if (kSiblings > 1) barrier();
 }
-
-// One chunk of the outputs of a layer with 32 inputs. It has `squares` times as many outputs.
-Chunk Apply(uint layer, int squares, uint chunk, Row inputs) {
-  Chunk sums = LoadWeights(WeightsAt(layer + squares * kSquareChunks + chunk), 0);
-  const DeviceAddress at = WeightsAt(layer + 32 * chunk);
-  [[unroll]] for (int c = 0; c < kRowChunks; ++c)
-    AddProducts(sums, at, kChunkHalves * c, inputs.chunk[c]);
-  return sums;
-}
-
-// Between levels 0 and 1, each quarter of the group does a quarter of the work for all 64 parents.
-uint OwnQuarter() { return subgroupBroadcastFirst(Thread()) / 64; }
-uint OwnParent() { return Thread() % 64; }
 
 void DescendFromQuads(uint chunks) {
-  const uint quarter = OwnQuarter();
-  Chunk sums = LoadWeights(WeightsAt(kDownAt + 4 * kSquareChunks + quarter), 0);
-  const uint row = RowAt(0, OwnParent());
+  const Shape shape = {kDownParents, kSixteenRowsStride, 4 / kDownParents};
+  const Shape of_parents = {shape.places, kLevel1SixteenRowsStride, shape.pairs};
+  const uint pair = OwnTeam(shape.places) * shape.pairs;
+  Tile sums = StartWithBias(shape, kDownAt + 4 * kSquareChunks, pair);
   [[dont_unroll]] for (uint c = 0; c < chunks; ++c) {
-    const DeviceAddress at = WeightsAt(kDownAt + 128 * quarter + kChunkHalves * c);
-    [[unroll]] for (int child = Zero(); child < 4; ++child)
-      AddProducts(sums, at, 32 * child, LoadChunk(row + c + child * kSixtyFourRowsStride));
+    [[unroll]] for (int child = Zero(); child < 4; ++child) {
+      AddProducts(shape, sums, StripAt(c, pair), kDownAt + child * kSquareChunks,
+                  LoadInputs(shape, OwnFirstRow(0, shape.places) + c + child * kSixtyFourRowsStride));
+    }
   }
-  StoreChunk(RowAt(1, OwnParent()) + quarter, Relu(sums));
+  StoreTile(of_parents, OwnFirstRow(1, shape.places), pair, Relu(shape, sums));
   barrier();
 }
 
-void AscendToQuads(uint chunks) {
-  const uint child = OwnQuarter();
-  const Row parent = LoadRow(RowAt(1, OwnParent()));
-  const uint row = RowAt(0, OwnParent()) + child * kSixtyFourRowsStride;
-  [[dont_unroll]] for (uint c = 0; c < chunks; ++c) {
-    const Chunk share = Apply(kUpAt, 4, kRowChunks * child + c, parent);
-    Chunk own = LoadChunk(row + c);
-    [[unroll]] for (int i = 0; i < 4; ++i)
-      own.pair[i] += share.pair[i];
-    StoreChunk(row + c, Relu(own));
+void AscendToQuads(bool full) {
+  const Shape shape = {kUpParents, kSixteenRowsStride, kUpperPair / kUpParents};
+  const Shape of_parents = {shape.places, kLevel1SixteenRowsStride, shape.pairs};
+  const uint child = own_quarter, pair = OwnTeam(shape.places) % shape.places * shape.pairs;
+  const uint row_at = OwnFirstRow(0, shape.places) + child * kSixtyFourRowsStride;
+  SplitTile sums = StartSplit(shape, kUpAt + 4 * kSquareChunks + child * kRowChunks, pair, full);
+  [[dont_flatten]] if (full)
+    AddRows(shape, sums.upper, row_at + kUpperPair / 4, pair);
+  AddRows(shape, sums.lower, row_at, pair);
+  [[dont_unroll]] for (uint c = 0; c < kRowChunks; ++c) {
+    const Inputs parents = LoadInputs(of_parents, OwnFirstRow(1, shape.places) + c);
+    const DeviceAddress at = StripAt(kRowChunks * child + c, pair);
+    AddProducts(shape, sums.lower, at, kUpAt, parents);
+    [[dont_flatten]] if (full)
+      AddProducts(shape, sums.upper, at, kUpAt + 2 * kUpperPair, parents);
   }
+  StoreRectified(shape, row_at, pair, sums, full);
+  WaitForTeams();
+}
+
+// On level 0, the teams share out the pairs of a row, of half a row or of a chunk.
+Shape ShareOf(int pairs) { return Shape(kSiblings, kSixtyFourRowsStride, pairs / kSiblings); }
+Shape OfRow() { return ShareOf(kRowPairs); }
+Shape OfHalf() { return ShareOf(kRowPairs / 2); }
+Shape OfChunk() { return ShareOf(4); }
+
+uint OwnFirstPair(Shape shape) { return own_quarter % kSiblings * shape.pairs; }
+uint OwnSiblings() { return OwnFirstRow(0, 1) + own_quarter / kSiblings * kSiblings * kSixtyFourRowsStride; }
+
+void ReplaceSiblings(SplitTile sums, bool full) {
+  WaitForTeams();
+  StoreRectified(OfHalf(), OwnSiblings(), OwnFirstPair(OfHalf()), sums, full);
+}
+
+// Replaces the features with level 0, and returns `again` of them.
+SplitTile Embed(bool full) {
+  const uint pair = OwnFirstPair(OfHalf());
+  SplitTile first = StartSplit(OfHalf(), kFirstAt + kSquareChunks, pair, full);
+  SplitTile again = StartSplit(OfHalf(), kAgainAt + kSquareChunks, pair, full);
+  [[dont_unroll]] for (uint c = 0; c < kRowChunks; ++c) {
+    const Inputs features = LoadInputs(OfHalf(), OwnSiblings() + c);
+    const DeviceAddress at = StripAt(c, pair);
+    AddProducts(OfHalf(), first.lower, at, kFirstAt, features);
+    AddProducts(OfHalf(), again.lower, at, kAgainAt, features);
+    [[dont_flatten]] if (full) {
+      AddProducts(OfHalf(), first.upper, at, kFirstAt + 2 * kUpperPair, features);
+      AddProducts(OfHalf(), again.upper, at, kAgainAt + 2 * kUpperPair, features);
+    }
+  }
+  ReplaceSiblings(first, full);
   barrier();
+  return again;
 }
 
-// `mixed` is never whole: each chunk of it goes into `hidden` at once.
-Row Hidden(Row features, uint own_row, uint chunks) {
-  Row hidden;
-  [[unroll]] for (int o = 0; o < kRowChunks; ++o)
-    hidden.chunk[o] = LoadWeights(op.weights, kHiddenAt + 2 * kSquareChunks + o);
+// Replaces level 0 with `hidden`. `mixed` starts as `again`.
+void Mix(SplitTile mixed, uint chunks) {
+  const bool full = chunks == kRowChunks;
+  const uint pair = OwnFirstPair(OfRow());
+  Tile hidden = StartWithBias(OfRow(), kHiddenAt + 2 * kSquareChunks, pair);
   [[dont_unroll]] for (uint c = 0; c < chunks; ++c) {
-    Chunk mixed = Apply(kAgainAt, 1, c, features);
-    const DeviceAddress mix_at = WeightsAt(kMixAt + 32 * c);
-    [[unroll]] for (int k = Zero(); k < 2; ++k)
-      AddProducts(mixed, mix_at, kChunkHalves * k, LoadChunk(own_row + k));
-    [[dont_flatten]] if (chunks == kRowChunks) {
-      [[unroll]] for (int k = Zero() + 2; k < 4; ++k)
-        AddProducts(mixed, mix_at, kChunkHalves * k, LoadChunk(own_row + k));
-    }
-    mixed = Relu(mixed);
-    const Chunk own = LoadChunk(own_row + c);
-    const DeviceAddress at = WeightsAt(kHiddenAt + kChunkHalves * c);
-    [[unroll]] for (int o = 0; o < kRowChunks; ++o) {
-      AddProducts(hidden.chunk[o], at, 64 * o, own);
-      AddProducts(hidden.chunk[o], at, 64 * o + 32, mixed);
-    }
+    const Inputs own = LoadInputs(OfRow(), OwnSiblings() + c);
+    const DeviceAddress at = StripAt(c, OwnFirstPair(OfHalf()));
+    AddProducts(OfRow(), hidden, StripAt(c, pair), kHiddenAt, own);
+    AddProducts(OfHalf(), mixed.lower, at, kMixAt, own);
+    [[dont_flatten]] if (full)
+      AddProducts(OfHalf(), mixed.upper, at, kMixAt + 2 * kUpperPair, own);
   }
-  [[unroll]] for (int o = 0; o < kRowChunks; ++o)
-    hidden.chunk[o] = Relu(hidden.chunk[o]);
-  return hidden;
+  ReplaceSiblings(mixed, full);
+  WaitForTeams();
+  [[dont_unroll]] for (uint c = 0; c < chunks; ++c) {
+    AddProducts(OfRow(), hidden, StripAt(c, pair), kHiddenAt + kSquareChunks,
+                LoadInputs(OfRow(), OwnSiblings() + c));
+  }
+  WaitForTeams();
+  StoreTile(OfRow(), OwnSiblings(), pair, Relu(OfRow(), hidden));
+  WaitForTeams();
 }
 
-// The same values, by way of a branch that is never taken. RADV would otherwise keep each half on its own,
-// all over the registers, and move them about whenever it needs four in a row.
-Row InWholeWords(Row row) {
-  uvec4 words[kRowChunks];
-  [[unroll]] for (int c = 0; c < kRowChunks; ++c)
-    words[c] = ToWords(row.chunk[c]);
-  if (op.weights == 0) {
-    [[unroll]] for (int c = 0; c < kRowChunks; ++c)
-      words[c] = group_memory[c];
+// Replaces `hidden` with the controls.
+void Control() {
+  const uint lower_pair = OwnFirstPair(OfHalf()), upper_pair = kUpperPair + OwnFirstPair(OfChunk());
+  Tile lower = StartWithBias(OfHalf(), kControlsAt + kSquareChunks, lower_pair);
+  Tile upper = StartWithBias(OfChunk(), kControlsAt + kSquareChunks, upper_pair);
+  [[dont_unroll]] for (uint c = 0; c < kRowChunks; ++c) {
+    const Inputs hidden = LoadInputs(OfHalf(), OwnSiblings() + c);
+    AddProducts(OfHalf(), lower, StripAt(c, lower_pair), kControlsAt, hidden);
+    AddProducts(OfChunk(), upper, StripAt(c, upper_pair), kControlsAt, hidden);
   }
-  [[unroll]] for (int c = 0; c < kRowChunks; ++c)
-    row.chunk[c] = ToChunk(words[c]);
-  return row;
+  WaitForTeams();
+  StoreTile(OfHalf(), OwnSiblings(), lower_pair, lower);
+  StoreTile(OfChunk(), OwnSiblings(), upper_pair, upper);
+  barrier();
 }
 
 // Leaves the controls in the quad's row.
 void Predict(Row features, uint own_row) {
-  features = InWholeWords(features);
   const uint chunks = WordIn(op.weights).value;
-  [[dont_unroll]] for (uint c = 0; c < chunks; ++c)
-    StoreChunk(own_row + c, Relu(Apply(kFirstAt, 1, c, features)));
+  own_quarter = subgroupBroadcastFirst(Thread()) / 64 % 4;
+  StoreRow(own_row, features);
   barrier();
+  const SplitTile again = Embed(chunks == kRowChunks);
   DescendFromQuads(chunks);
   DescendByPairs(1);
   DescendByPairs(2);
   AscendByPairs(2);
   AscendByPairs(1);
-  AscendToQuads(chunks);
-  const Row hidden = Hidden(features, own_row, chunks);
-  [[dont_unroll]] for (uint c = 0; c < kControlChunks; ++c)
-    StoreChunk(own_row + c, Apply(kControlsAt, 1, c, hidden));
+  AscendToQuads(chunks == kRowChunks);
+  Mix(again, chunks);
+  Control();
 }

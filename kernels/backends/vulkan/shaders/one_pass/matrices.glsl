@@ -2,8 +2,8 @@
 // lane holds channels of one place, which lie together in shared memory. How lanes hold a matrix is the
 // driver's secret, so every layer's result goes through that memory.
 
-layout(constant_id = 2) const uint kSide = 16;
-layout(constant_id = 3) const uint kSubgroupSize = 32;
+layout(constant_id = 3) const uint kSide = 16;
+layout(constant_id = 4) const uint kSubgroupSize = 32;
 
 const uint kSideChunks = kSide / kChunkHalves;
 const uint kAcross = 32 / kSide;  // matrices in the channels of a place
@@ -97,9 +97,8 @@ void Descend(int level) {
     [[unroll]] for (uint child = 0; child < 4; ++child)
       FetchStrip(parts[child], layer + child * kSquareChunks, o);
     Sums sums = ToBias(Pass(FetchPart(layer + 4 * kSquareChunks, kRowChunks)), o);
-    const uint child_stride = RowAt(level, parents) - RowAt(level, 0);
     [[unroll]] for (uint child = 0; child < 4; ++child)
-      AddStrip(sums, parts[child], RowAt(level, row) + child * child_stride);
+      AddStrip(sums, parts[child], RowAt(level, row) + child * ChildStride(level));
     StoreSums(RowAt(level + 1, row), o, Relu(sums));
   }
   barrier();
@@ -176,8 +175,7 @@ void AscendToQuads() {
 
 // Leaves the controls in the quad's row.
 void Predict(Row features, uint own_row) {
-  [[unroll]] for (int c = 0; c < kRowChunks; ++c)
-    StoreChunk(own_row + c, features.chunk[c]);
+  StoreRow(own_row, features);
   barrier();
   OwnSums first, mixed, hidden, controls;
   ApplySquare(mixed, kAgainAt);

@@ -6,7 +6,14 @@
 
 // In chunks. The gaps spread the rows that neighbouring threads touch over all banks.
 const int kRowStride = kRowChunks + 1;
-#ifdef FRAGMENTS
+#if defined(MATRICES) && !defined(FRAGMENTS)
+const int kFineRowStride = kRowStride;
+const int kSixteenRowsStride = 16 * kRowStride + 1;
+const int kSixtyFourRowsStride = 4 * kSixteenRowsStride + 6;
+const int kLevel1SixteenRowsStride = kSixteenRowsStride;
+const int kLevel1At = 4 * kSixtyFourRowsStride;
+const int kLevel2At = kLevel1At + 4 * kSixteenRowsStride;
+#else
 // On levels 0 and 1, four siblings lie side by side and share a gap. That stays within 24 KiB, above which
 // NVIDIA's compiler gives one group all registers.
 const int kFineRowStride = 4 * kRowChunks + 1;
@@ -15,13 +22,6 @@ const int kSixtyFourRowsStride = kRowChunks;
 const int kLevel1SixteenRowsStride = kRowChunks;
 const int kLevel1At = 4 * kSixteenRowsStride;
 const int kLevel2At = kLevel1At + 16 * kFineRowStride;
-#else
-const int kFineRowStride = kRowStride;
-const int kSixteenRowsStride = 16 * kRowStride + 1;
-const int kSixtyFourRowsStride = 4 * kSixteenRowsStride + 6;
-const int kLevel1SixteenRowsStride = kSixteenRowsStride;
-const int kLevel1At = 4 * kSixtyFourRowsStride;
-const int kLevel2At = kLevel1At + 4 * kSixteenRowsStride;
 #endif
 const int kLevel3At = kLevel2At + 16 * kRowStride;
 const int kLevelsEnd = kLevel3At + 4 * kRowStride;
@@ -54,12 +54,17 @@ uint Encoding() { return kOptions ? op.encoding : kNone; }
 
 uint RowsOf(int level) { return 256 >> 2 * level; }
 
+uint RowStride(int level) { return level < 2 ? kFineRowStride : kRowStride; }
+
 uint RowAt(int level, uint row) {
   if (level >= 2) return (level == 2 ? kLevel2At : kLevel3At) + row * kRowStride;
   const uint inner = row % 16 * kFineRowStride;
   if (level == 1) return kLevel1At + row % 64 / 16 * kLevel1SixteenRowsStride + inner;
   return row / 64 * kSixtyFourRowsStride + row % 64 / 16 * kSixteenRowsStride + inner;
 }
+
+// From a row to its next sibling's.
+uint ChildStride(int level) { return RowAt(level, RowsOf(level + 1)) - RowAt(level, 0); }
 
 // Of this thread's quad. Each bit of its place picks a child, and the highest the tile.
 uint OwnRow() {
@@ -84,11 +89,9 @@ uvec4 ToWords(Chunk chunk) {
 
 void StoreChunk(uint at, Chunk chunk) { group_memory[at] = ToWords(chunk); }
 
-Row LoadRow(uint at) {
-  Row row;
+void StoreRow(uint at, Row row) {
   [[unroll]] for (int c = 0; c < kRowChunks; ++c)
-    row.chunk[c] = LoadChunk(at + c);
-  return row;
+    StoreChunk(at + c, row.chunk[c]);
 }
 
 f16vec2 Relu(f16vec2 pair) { return max(pair, f16vec2(0)); }
