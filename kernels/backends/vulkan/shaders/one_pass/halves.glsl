@@ -9,7 +9,7 @@
 const int kSiblings = kScalarLoads ? 1 : 4;
 // Between levels 0 and 1, each child has weights of its own.
 const int kDownParents = kScalarLoads ? 1 : 2;
-const int kUpParents = kScalarLoads ? 1 : 2;
+const int kUpParents = kScalarLoads ? 1 : 4;
 
 // Of the group. Predict sets it.
 uint own_quarter;
