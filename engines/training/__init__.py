@@ -11,8 +11,9 @@ The recipe, by the file that holds each part:
               16 rays a pixel, or 4 on the CPU. A path-traced one has noise that is independent of the input's
               and the same on every frame, so the network cannot learn it, and it does not count as flicker.
   events.py   Up to 10 sprites in 85% of still shots and 20% of others; rain, snow, sparks and steady lamps;
-              light that steps, slides, flickers or fades. For RR, noise that is shared by patches, kept for
-              some frames, or carried by as few as 1 sample in 125.
+              light that steps, slides, flickers or fades. 35% of still shots have a flat poster, which may
+              glow, and changes at a stroke. For RR, noise that is shared by patches, kept for some frames, or
+              carried by as few as 1 sample in 125.
   feed.py     Shots are mirrored and transposed; 35% start without a reset, 10% have no depth and 5% pause.
               The exposure is the measured one times a log-normal factor and a tint. One frame in 200 finds
               the history as another engine leaves it.
@@ -20,6 +21,7 @@ The recipe, by the file that holds each part:
               as one mosaic, so that its deep levels have whole windows.
   loss.py     After the display curve: RMS error, absolute error, the error's change between frames, and a
               little log error for highlights. Before it: the error of the light in each 4x4 block and its
-              change, which keep small lamps steady.
+              change, which keep small lamps steady, and in each 16x16 block, which keeps them lit. In still
+              shots, the part of the error that has the shape of the picture's past.
   schedule.py After 100 steps of warming up, the rate falls linearly to zero.
 """

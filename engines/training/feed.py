@@ -40,6 +40,7 @@ class Batch(NamedTuple):
     previous_jitter: Tensor
     references: Tensor  # linear, exposed
     keep: Tensor  # 0 on a reset
+    still: Tensor  # 1 if only events change the picture
     continuous: Tensor  # 0 on a reset or a cut
     own: Tensor  # 0 after a switch of engines, which keeps only the picture and depth
     weight_gain: Tensor  # of the history; engines differ in how they count samples
@@ -115,6 +116,27 @@ def _turn_vectors(vectors: Tensor, plan: Tensor) -> Tensor:
     return torch.where(plan[..., TRANSPOSED, None] > 0, mirrored.flip(-1), mirrored)
 
 
+def _replay(pool: Sequences, exposure: Tensor, plan: Tensor) -> tuple[Frame, Tensor]:
+    """The planned frames and their references, turned and exposed."""
+    which = plan[..., SEQUENCE].long()
+    over_planes = plan[:, :, None, None]
+    gain = over_planes[..., GAIN] * exposure[which, None, None, None]
+    color, motion, rest = _turn_planes(pool.samples, pool.render, plan).tensor_split([3, 5], -1)
+
+    def turned(vectors: Tensor) -> Tensor:
+        return _turn_vectors(vectors, over_planes) * over_planes[..., MOTION_GAIN, None]
+
+    channels = [color * gain, turned(motion), rest]
+    if pool.samples.shape[-1] > SAMPLE_CHANNELS:
+        given = over_planes[..., SPECULAR_MOTION, None] > 0
+        channels[2:] = rest[..., :-2], turned(torch.where(given, rest[..., -2:], motion))
+    jitters = (
+        _turn_vectors(pool.jitter[which, plan[..., when].long()], plan) for when in (TIME, PREVIOUS_TIME)
+    )
+    references = _turn_planes(pool.references, pool.output, plan) * gain
+    return Frame(torch.cat(channels, -1), *pool.sizes(which), *jitters), references
+
+
 class Feed:
     """Lanes start at different times, so every step has young and old histories."""
 
@@ -129,30 +151,16 @@ class Feed:
         self._exposure = temporal.measure_exposure(pool.references[:, pool.jitter.shape[1] // 2])
 
     def batch(self, step: int) -> Batch:
-        pool, plan = self._pool, self._plan[step]
-        which = plan[..., SEQUENCE].long()
-        over_planes = plan[:, :, None, None]
-        gain = over_planes[..., GAIN] * self._exposure[which, None, None, None]
-        samples = _turn_planes(pool.samples, pool.render, plan)
-        references = _turn_planes(pool.references, pool.output, plan).mul_(gain)
-        samples[..., :3] *= gain
-        samples[..., 5] *= over_planes[..., DEPTH_GAIN]
-
-        def turned_motion(motion: Tensor) -> Tensor:
-            return _turn_vectors(motion, over_planes) * over_planes[..., MOTION_GAIN, None]
-
-        motion = samples[..., 3:5] = turned_motion(samples[..., 3:5])
-        if samples.shape[-1] > SAMPLE_CHANNELS:
-            given = over_planes[..., SPECULAR_MOTION, None] > 0
-            samples[..., -2:] = torch.where(given, turned_motion(samples[..., -2:]), motion)
-        jitter, previous = (
-            _turn_vectors(pool.jitter[which, plan[..., when].long()], plan) for when in (TIME, PREVIOUS_TIME)
-        )
+        plan = self._plan[step]
+        frame, references = _replay(self._pool, self._exposure, plan)
         shot = (plan[..., column] for column in (EVENT_SEED, EVENT_TIME, STILL, NOISE_CHANCE))
-        cues = events.Cues._make([*shot, pool.render[which], pool.output[which], *jitter.unbind(-1)])
-        events.paint(samples, references, cues)
+        cues = events.Cues._make(
+            [*shot, frame.render[..., 0], frame.output[..., 0], *frame.jitter.unbind(-1)]
+        )
+        events.paint(frame.samples, references, cues)
+        frame.samples[..., 5] *= plan[:, :, None, None, DEPTH_GAIN]
         return Batch(
-            *temporal.ingest(Frame(samples, *pool.sizes(which), jitter, previous), gain.new_ones(())),
+            *temporal.ingest(frame, plan.new_ones(())),
             references,
-            *(plan[..., column] for column in (KEEP, CONTINUOUS, OWN, WEIGHT_GAIN)),
+            *(plan[..., column] for column in (KEEP, STILL, CONTINUOUS, OWN, WEIGHT_GAIN)),
         )

@@ -9,7 +9,7 @@ from torch import Tensor, distributed
 from . import temporal
 from .engine import Engine, Mosaic, State
 from .feed import Batch
-from .loss import Errors, frame_loss, no_errors
+from .loss import Past, frame_loss, no_past
 from .optimizer import FlatOptimizer
 
 
@@ -62,7 +62,7 @@ class Stepper:
         rows = max(rows for rows in range(1, math.isqrt(lanes) + 1) if lanes % rows == 0)
         self._mosaic = Mosaic(rows, lanes // rows)
         state = model.empty_state(example.at(0).frame(), side, side)
-        self._carried = [*state, *no_errors(self._batch.references[0])]
+        self._carried = [*state, *no_past(self._batch.references[0])]
         self._rate = example.keep.new_zeros(())
         self.loss = example.keep.new_zeros(())
 
@@ -77,15 +77,16 @@ class Stepper:
                 tensor.copy_(before[name])
 
     def _frame(self, now: Batch, carried: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
-        state = _hand_over(carried[:-2], now.own, now.weight_gain)
+        planes = len(carried) - len(Past._fields)
+        state = _hand_over(carried[:planes], now.own, now.weight_gain)
         state = self._model(now.frame(), state, now.keep, self._mosaic)
-        picture = temporal.encoded_picture(state[0])
-        loss, errors = frame_loss(picture, now.references, now.output, Errors(*carried[-2:]), now.continuous)
-        return loss, [tensor.contiguous() for tensor in (*state, *errors)]
+        loss, past = frame_loss(temporal.encoded_picture(state[0]), now, Past(*carried[planes:]))
+        return loss, [tensor.contiguous() for tensor in (*state, *past)]
 
     def _backpropagate(self) -> None:
         # Needing gradients like the later frames' inputs, these let one compiled function serve all.
-        carried = [tensor.clone().requires_grad_() for tensor in self._carried]
+        *learnt, trail = (tensor.clone() for tensor in self._carried)
+        carried = [*(tensor.requires_grad_() for tensor in learnt), trail]
         losses = []
         for time in range(len(self._batch.keep)):
             loss, carried = self._run_frame(self._batch.at(time), carried)

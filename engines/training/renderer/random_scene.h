@@ -236,6 +236,10 @@ D4R_TRACE void DrawScene(uint32_t seed, int side, bool still, bool path_traced, 
   for (Particle& particle : scene.particles) particle = DrawParticle(dice, stage);
   for (Object& object : scene.objects) object = DrawObject(dice, stage);
   DrawSurroundings(dice, stage, scene);
+  const float signs = dice.Sometimes(path_traced ? 0.1F : 0, 0.2F, 0.7F);  // the share of objects
+  for (Object& object : scene.objects) {
+    if (dice.Chance(signs) && object.material.metal == 0) object.material.screen = dice.LogUniform(0.3F, 6);
+  }
   const auto bulbs = static_cast<int>(dice.Sometimes(0.15F, 2, 10));
   for (int i = kObjects - bulbs; i < kObjects; ++i) scene.objects[i] = DrawBulb(dice, stage);
   for (Object& object : scene.objects) {

@@ -45,22 +45,22 @@ struct Sprite {
 
 D4R_TRACE void DrawOutline(Dice& dice, Sprite& sprite) {
   const float kind = dice.Uniform();
-  if (kind < 0.25F) {  // a spark or a dot
+  if (kind < 0.23F) {  // a spark or a dot
     sprite.radius = dice.LogUniform(0.6F, 5);
     sprite.length = dice.Sometimes(0.3F, 1, 8);
-  } else if (kind < 0.5F) {  // a beam or a line
+  } else if (kind < 0.46F) {  // a beam or a line
     sprite.radius = dice.LogUniform(0.4F, 3);
     sprite.length = dice.LogUniform(8, 150);
-  } else if (kind < 0.62F) {
+  } else if (kind < 0.56F) {
     sprite.outline = Outline::kRing;
     sprite.radius = dice.LogUniform(4, 30);
     sprite.length = dice.Sometimes(0.3F, 4, 30);
     sprite.line = dice.LogUniform(1, 4);
-  } else if (kind < 0.76F) {
+  } else if (kind < 0.67F) {
     sprite.outline = Outline::kPuff;
     sprite.radius = dice.LogUniform(5, 80);
     sprite.length = dice.Sometimes(0.3F, 4, 60);
-  } else if (kind < 0.88F) {
+  } else if (kind < 0.9F) {
     sprite.outline = Outline::kText;
     sprite.line = dice.LogUniform(5, 18);
     sprite.radius = 0.5F * sprite.line * floorf(dice.Uniform(1, 4));

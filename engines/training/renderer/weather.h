@@ -16,6 +16,7 @@ struct Field {
   Blend blend;
   Vec color;
   float opacity;
+  float darkness;  // the scene's light is divided by 1 more than this
 };
 
 // Rain, snow, sparks or, if nothing else moves, distant lamps.
@@ -39,6 +40,7 @@ D4R_TRACE Field FieldAt(uint32_t seed, float time, bool still) {
   if (kind > 0.55F) {
     field.density *= 0.5F;
     field.color = field.color * dice.LogUniform(10, dice.Chance(0.8F) ? 2e4F : 2e6F);
+    field.darkness = dice.Sometimes(0.4F, 1, dice.Chance(0.5F) ? 30 : 1e9F);
   } else if (kind > 0.25F) {
     field.color = field.color * dice.LogUniform(1, 200);
     field.period = floorf(dice.LogUniform(20, 120));

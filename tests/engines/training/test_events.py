@@ -12,14 +12,19 @@ CPU = torch.device("cpu")
 SIDE = 32
 
 
-def painted(seeds, times, *, noise_chance=0.0, jitter=(0.0, 0.0), render=SIDE):
+def whole_samples(seeds, times, *, noise_chance=0.0, jitter=(0.0, 0.0), render=SIDE, guides=0):
     """Over a grey, still scene. The arguments broadcast."""
     seed, time = torch.broadcast_tensors(torch.as_tensor(seeds), torch.as_tensor(times))
     rest = [torch.full(seed.shape, float(value)) for value in (1, noise_chance, render, SIDE, *jitter)]
-    samples = torch.full((*seed.shape, render, render, temporal.SAMPLE_CHANNELS), 0.25)
+    samples = torch.full((*seed.shape, render, render, temporal.SAMPLE_CHANNELS + guides), 0.25)
     references = torch.full((*seed.shape, SIDE, SIDE, 3), 0.25)
     events.paint(samples, references, events.Cues(seed, time, *rest))
-    assert samples[..., 3:].eq(0.25).all(), "events have no motion or depth"
+    assert samples[..., 3:5].eq(0.25).all(), "events have no motion"
+    return samples, references
+
+
+def painted(seeds, times, **options):
+    samples, references = whole_samples(seeds, times, **options)
     return samples[..., :3], references
 
 
@@ -53,6 +58,21 @@ def test_resampling_noise_keeps_the_light_and_comes_in_every_kind():
     assert (share_alike(factors[..., 1:], factors[..., :-1]) > 0.4).sum() >= 5, "shared by neighbours"
     assert (share_alike(factors[:, 1:], factors[:, :-1]) > 0.4).sum() >= 3, "shared by frames"
     assert (factors.eq(0).float().mean((1, 2, 3)) > 0.8).sum() >= 3, "rare and bright"
+
+
+def test_posters_change_with_no_sign_in_depth_or_normals_and_some_show_what_no_guide_does():
+    samples, references = whole_samples(
+        torch.arange(400)[:, None], torch.tensor([0, 200]), guides=temporal.GUIDE_CHANNELS
+    )
+    covered = (samples[..., 5] != 0.25).flatten(1).all(1)
+    samples, references = samples[covered], references[covered]
+    assert torch.equal(samples[:, 0, ..., 5], samples[:, 1, ..., 5])
+    assert torch.equal(samples[:, 0, ..., 12:15], samples[:, 1, ..., 12:15])
+    albedo = samples[..., 6:9]
+    reprinted = (albedo[:, 0] != albedo[:, 1]).flatten(1).all(1)
+    plain = albedo[:, 0].flatten(1).std(1) < 1e-6
+    assert reprinted.any() and plain.any()
+    assert (references[plain, 0].diff(dim=1) != 0).float().mean() > 0.5
 
 
 def test_a_paused_game_repeats_its_frame_and_jitter_with_no_motion(monkeypatch):
