@@ -24,4 +24,5 @@ The recipe, by the file that holds each part:
               change, which keep small lamps steady, and in each 16x16 block, which keeps them lit. In still
               shots, the part of the error that has the shape of the picture's past.
   schedule.py After 100 steps of warming up, the rate falls linearly to zero.
+  train.py    In the last 30% of a run the FP8 matrices of M and RR stay as they are rounded.
 """

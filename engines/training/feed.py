@@ -19,10 +19,11 @@ SWITCH_SHARE = 0.005  # of frames: the history comes from another engine
 SWITCH_WEIGHT_SPREAD = 0.7
 DIM_SHARE, DIMMEST = 0.04, 1 / 300  # of shots: the game states an exposure, and the scene is dark
 PAUSE_SHARE, LONGEST_PAUSE = 0.05, 48  # of shots: the game repeats one frame, with one jitter
+STALE_MOTION_SHARE = 0.7  # of pauses: the frame keeps its vectors, which an engine follows once
 DEPTHLESS_SHARE = 0.1  # of runs of shots, so that depth does not give every cut away
 SHOTS_IN_A_RUN = 4
 # How often a denoiser's shot gets resampling's noise, if its scene has no noise and if it has its own.
-CLEAN_SCENE_NOISE_SHARE, NOISY_SCENE_NOISE_SHARE = 0.85, 0.1
+CLEAN_SCENE_NOISE_SHARE, NOISY_SCENE_NOISE_SHARE = 0.7, 0.1
 
 # The columns of a plan, which has a row for each frame.
 SEQUENCE, TIME, PREVIOUS_TIME, KEEP, CONTINUOUS, OWN, WEIGHT_GAIN, MOTION_GAIN, DEPTH_GAIN = range(9)
@@ -56,6 +57,7 @@ def _with_pause(random: np.random.Generator, shot: np.ndarray) -> np.ndarray:
     at = random.integers(len(shot))
     pause = np.repeat(shot[at : at + 1], round(LONGEST_PAUSE ** random.random()), 0)
     pause[:, PREVIOUS_TIME], pause[:, MOTION_GAIN] = shot[at, TIME], 0
+    pause[0, MOTION_GAIN] = random.random() < STALE_MOTION_SHARE
     return np.insert(shot, at + 1, pause, 0)
 
 

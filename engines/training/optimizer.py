@@ -8,6 +8,8 @@ import math
 import torch
 from torch import Tensor, nn
 
+from .fp8 import Fp8Linear
+
 MUON_RATE = 0.008
 ADAM_RATE = 0.002
 WEIGHT_DECAY = 0.04
@@ -60,6 +62,21 @@ class FlatOptimizer:
             )
         self._places = torch.cat(places).to(self.values.device)
         self._scales = torch.cat(scales).to(self.values.device)
+        self._layers = hidden
+        self._moving = torch.ones_like(self._scales)
+
+    @torch.no_grad()
+    def settle_fp8(self) -> None:
+        """Rounds the FP8 matrices for good.
+
+        While they move, some weights flip between two values with every step, and no other layer can make up
+        for their rounding.
+        """
+        flags = self._moving.split([layer.weight.numel() for layer in self._layers])  # type: ignore[no-untyped-call]
+        for layer, moving in zip(self._layers, flags, strict=True):
+            if isinstance(layer, Fp8Linear):
+                layer.weight.copy_(layer.round(layer.weight))
+                moving.zero_()
 
     def set_gradient(self, loss: Tensor) -> None:
         torch.cat([g.flatten() for g in torch.autograd.grad(loss, self.parameters)], out=self.gradient)
@@ -75,7 +92,7 @@ class FlatOptimizer:
         padded = nesterov.new_zeros(self._batch_shape)
         padded.view(-1).scatter_(0, self._places, nesterov)
         update = orthogonalize(padded).view(-1)[self._places] * self._scales
-        self.values[head] -= (update + WEIGHT_DECAY * self.values[head]) * (rate * MUON_RATE)
+        self.values[head] -= (update + WEIGHT_DECAY * self.values[head]) * (rate * MUON_RATE) * self._moving
 
         mean = self.momentum[tail].lerp_(gradient[tail], 0.1) / (1 - (self.steps * math.log(0.9)).exp())
         variance = self.variance.lerp_(gradient[tail].square(), 0.01) / (

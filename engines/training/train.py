@@ -34,6 +34,7 @@ from .schedule import Schedule
 from .stepper import Stepper
 
 HELD_OUT_SEED = (0xD4,)  # shorter than any round's seed
+SETTLED_SHARE = 0.3  # of a run: at its end, FP8 matrices stay as they are
 
 
 def parse_arguments() -> tuple[argparse.Namespace, Recipe]:
@@ -186,8 +187,12 @@ class Run:
         feed = self.make_feed(pool)
         stepper.forget()
         loss = torch.zeros((), device=self.device)
+        settled = False
         for index in range(self.recipe.round_steps):
             progress = self.progress()
+            if not settled and progress >= 1 - SETTLED_SHARE:
+                self.optimizer.settle_fp8()
+                settled = True
             stepper.step(feed.batch(index), self.rate * self.schedule.rate(self.step, progress))
             loss += stepper.loss
             self.step += 1

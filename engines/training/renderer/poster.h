@@ -20,9 +20,9 @@ struct Poster {
   float glow;  // the factor on the emission
 };
 
-D4R_TRACE Print DrawPrint(Dice& dice) {
+D4R_TRACE Print DrawPrint(Dice& dice, float finest_cell) {
   const float angle = dice.Sometimes(0.7F, 0.03F, kPi);
-  const float cell = dice.LogUniform(4, 30);
+  const float cell = dice.LogUniform(finest_cell, 8 * finest_cell);
   return {.pattern = static_cast<Pattern>(dice.Uniform(0, kPatternCount - 1)),
           .along = {cosf(angle) / cell, sinf(angle) / cell},
           .variant = dice.Uniform(),
@@ -48,8 +48,8 @@ D4R_TRACE Poster PosterAt(uint32_t seed, float time, float side) {
   Poster poster = {.middle = {place.x, place.y},
                    .reach = {reach.x, reach.y},
                    .light = habits.Box(0.7F, 1) * brightness,
-                   .albedo = DrawPrint(dice),
-                   .emission = DrawPrint(dice),
+                   .albedo = DrawPrint(dice, 4),
+                   .emission = DrawPrint(dice, 2.5F),
                    .glow = habits.Sometimes(0.45F, 0.7F, 8)};
   if (habits.Chance(0.6F)) poster.emission.ink = dice.Box(0.4F, 1);
   if (poster.glow > 0 && habits.Chance(0.75F))

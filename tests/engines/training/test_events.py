@@ -75,11 +75,13 @@ def test_posters_change_with_no_sign_in_depth_or_normals_and_some_show_what_no_g
     assert (references[plain, 0].diff(dim=1) != 0).float().mean() > 0.5
 
 
-def test_a_paused_game_repeats_its_frame_and_jitter_with_no_motion(monkeypatch):
+def test_a_paused_game_repeats_its_frame_and_jitter_with_motion_at_most_once(monkeypatch):
     monkeypatch.setattr(feed, "PAUSE_SHARE", 1)
     random = np.random.default_rng(4)
     batch = Feed(render_sequences(random, 4, 4, 16, CPU), random, 8, 12, 1).batch(0)
     paused = (batch.jitter == batch.previous_jitter).all(-1)[1:] & (batch.continuous[1:] > 0)
     assert 0.2 < paused.float().mean() < 1
     now, before = batch.samples[1:][paused], batch.samples[:-1][paused]
-    assert torch.equal(now[..., :4], before[..., :4]) and not now[..., 4:].any()
+    assert torch.equal(now[..., :4], before[..., :4])
+    moved = batch.samples[1:, ..., 4:].flatten(2).any(2)
+    assert (moved & paused).any() and not (moved[1:] & paused[1:] & paused[:-1]).any()

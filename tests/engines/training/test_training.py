@@ -242,6 +242,15 @@ def test_calibration_restores_the_shipped_scale_and_makes_up_for_it(engine):
     assert torch.equal(model.control_layer().bias, once)
 
 
+def test_a_run_ends_with_its_fp8_matrices_rounded_and_no_others(tmp_path):
+    options = "--engine=M", "--rounds=4", f"--start-from={SHIPPED_K.with_name('m.safetensors')}"
+    trained_values(tmp_path, *options)
+    before, after = (load_file(folder / "m.safetensors") for folder in (SHIPPED_K.parent, tmp_path))
+    for name, rounded in (("dec1.up.weight", True), ("back.hidden.weight", False)):
+        assert torch.equal(Rounding()(after[name].float()), after[name].float()) == rounded
+        assert not torch.equal(before[name], after[name])
+
+
 def test_rounding_is_e4m3s_on_every_half():
     halves = torch.arange(-(2**15), 2**15).short().view(torch.half).float()
     halves = halves[halves.isfinite()].requires_grad_()
