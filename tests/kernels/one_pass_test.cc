@@ -43,6 +43,7 @@ struct Case {
   bool depth_inverted = true;
   bool depth_is_distance = false;
   bool hdr = true;
+  bool exposure_changed = true;  // with `hdr`
   Encoding encoding = Encoding::kNone;
   bool reset = false;
   float memory_scale = 1;
@@ -69,9 +70,9 @@ class OnePassConformance : public ConformanceTest {
     const OnePassOp op = SetImages(given);
     SetHistory(given);
     SetOptions(given);
-    const FrameState state = {
-        1,    given.hdr ? 1.5F : 1,   given.hdr ? 1.25F : 1, given.exposure_was_repaired,
-        0.5F, given.depth_is_distance};
+    const float history_scale = given.hdr && given.exposure_changed ? 1.25F : 1;
+    const FrameState state = {1,    given.hdr ? 1.5F : 1,   history_scale, given.exposure_was_repaired,
+                              0.5F, given.depth_is_distance};
     Set("state", std::vector{state});
     Set("repaired", std::vector{kRepairedBefore});
     RunOnBoth([&](Addresses& at) { return Op{Place(op, given, at)}; }, &network);
@@ -281,6 +282,13 @@ TEST_P(OnePassConformance, AnyMotion) {
         Movement{-13, 4.5F, 0.5F}, Movement{.spread = 3}, Movement{.spread = 14}, Movement{.wild = 0.05F}}) {
     Compare({.sampling = MakeSampling({26, 18}, {50, 34}, -0.2F, 0.37F), .movement = movement});
   }
+}
+
+// Vulkan's shader has a warp of its own for this, away from the borders.
+TEST_P(OnePassConformance, AtTheSameExposure) {
+  Compare({.sampling = MakeSampling({50, 18}, {100, 36}, -0.2F, 0.37F),
+           .movement = {.spread = 2},
+           .exposure_changed = false});
 }
 
 TEST_P(OnePassConformance, IgnoresHistoryOnReset) {
