@@ -114,6 +114,11 @@ class Lane:
             ]
             self.values |= zip(registers(operands[0]), words, strict=False)
             return
+        if name == "bfm_b64":
+            field = apply(OPERATIONS["bfm_b32"], values[1:])
+            words = [apply(lambda whole: whole & WORD, [field]), apply(lambda whole: whole >> 32, [field])]
+            self.values |= zip(registers(_ALIASES.get(operands[0], operands[0])), words, strict=False)
+            return
         if _MASK_LOGIC.fullmatch(name):
             name = name.replace("_b64", "_b32")
         if "_saveexec" in name:

@@ -19,21 +19,23 @@ bool GoesByBytes(Image image) {
   return ANY_IMAGE && ((uint(image.address) | image.pitch) & BytesPerPixel(image.format) - 1) != 0;
 }
 
-DeviceAddress PixelAddress(Image image, ivec2 place) {
-  const uint in_row = place.x * BytesPerPixel(image.format);
-  if (ANY_IMAGE) return image.address + uint64_t(uint(place.y)) * image.pitch + in_row;
-  return image.address + (place.y * image.pitch + in_row);
+DeviceAddress AddressInRow(Image image, int row, uint in_row) {
+  if (ANY_IMAGE) return image.address + uint64_t(uint(row)) * image.pitch + in_row;
+  return image.address + (row * image.pitch + in_row);
 }
 
-// Apart from DecodePixel, so that several images can be on their way at once.
-uvec4 FetchPixel(Image image, ivec2 place) {
+DeviceAddress PixelAddress(Image image, ivec2 place) {
+  return AddressInRow(image, place.y, place.x * BytesPerPixel(image.format));
+}
+
+Image WithFormat(Image image, uint format) { return Image(image.address, image.pitch, format); }
+
+// Of an image that does not go by bytes.
+uvec4 FetchAligned(Image image, ivec2 place) {
   const DeviceAddress at = PixelAddress(image, place);
   const uint bytes = BytesPerPixel(image.format);
   uvec4 words = uvec4(0);
-  if (GoesByBytes(image)) {
-    [[dont_unroll]] for (uint i = 0; i < bytes; ++i)
-      words[i / 4] |= uint(ByteIn(at + i).value) << i % 4 * 8;
-  } else if (bytes == 4) {
+  if (bytes == 4) {
     words.x = WordIn(at).value;
   } else if (bytes == 8) {
     words.xy = TwoWordsIn(at).value;
@@ -44,6 +46,16 @@ uvec4 FetchPixel(Image image, ivec2 place) {
   } else {
     words.x = uint(ByteIn(at).value);
   }
+  return words;
+}
+
+// Apart from DecodePixel, so that several images can be on their way at once.
+uvec4 FetchPixel(Image image, ivec2 place) {
+  if (!GoesByBytes(image)) return FetchAligned(image, place);
+  const DeviceAddress at = PixelAddress(image, place);
+  uvec4 words = uvec4(0);
+  [[dont_unroll]] for (uint i = 0; i < BytesPerPixel(image.format); ++i)
+    words[i / 4] |= uint(ByteIn(at + i).value) << i % 4 * 8;
   return words;
 }
 

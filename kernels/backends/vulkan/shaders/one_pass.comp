@@ -69,7 +69,7 @@ bool PresentRows(ivec2 quad, Texel pixels[4]) {
     }
     const ivec2 place = 2 * quad + ivec2(0, row);
     if (IsInside(place, Size(op.sampling.output)))
-      FourWordsOut(PixelAddress(Image(image.address, image.pitch, kRgba16F), place)).value =
+      FourWordsOut(PixelAddress(WithFormat(image, kRgba16F), place)).value =
           uvec4(words[0], words[1]);
   }
   return true;

@@ -34,20 +34,24 @@ Window FindWindow() {
   return Window(first, min(end - first, kWindowSide));
 }
 
-RawPixel ReadPixel(ivec2 place, out float alpha) {
+// A sample's place in the render, and its chunk of shared memory.
+struct Site {
+  ivec2 place;
+  uint slot;
+};
+
+// `index` counts the window's samples in reading order.
+Site SiteOf(Window window, int index) {
+  const int y = int((float(index) + 0.5) * (1 / float(window.size.x)));
+  const ivec2 inside = ivec2(index - y * window.size.x, y);
+  return Site(Nearest(Size(op.sampling.render), window.first + inside), y * kWindowSide + inside.x);
+}
+
+ivec2 MotionPlace(ivec2 place) {
   const ivec2 render = Size(op.sampling.render);
-  ivec2 motion_place = place;
   [[dont_flatten]] if (Size(op.motion_size) != render)
-    motion_place = ivec2(uvec2((2 * place + 1) * Size(op.motion_size)) / uvec2(2 * render));
-  const uvec4 color_words = FetchPixel(op.color, place);
-  const uvec4 depth_words = FetchPixel(op.depth, place);
-  const uvec4 motion_words = FetchPixel(op.motion, motion_place);
-  const vec4 color = LinearPixel(Encoding(), DecodePixel(op.color.format, color_words));
-  const vec4 motion = DecodePixel(op.motion.format, motion_words);
-  alpha = Clamp(color.w, 0, 1);
-  const RawPixel raw = {
-      {color.r, color.g, color.b}, DecodePixel(op.depth.format, depth_words).x, motion.x, motion.y};
-  return raw;
+    place = ivec2(uvec2((2 * place + 1) * Size(op.motion_size)) / uvec2(2 * render));
+  return place;
 }
 
 // With constants in place of choices, for the usual frame.
@@ -104,35 +108,112 @@ void RaisePeak(float peak) {
   atomicMax(WordOut(Element(op.state, kPeakWord, 4)).value, WordOf(peak));
 }
 
+// Of a thread's samples.
+struct Findings {
+  float peak;
+  bool good;
+};
+
+void AddSample(PixelConventions conventions, Site site, vec4 color, float depth, vec2 stored_motion,
+               inout Findings findings) {
+  color = LinearPixel(Encoding(), color);
+  const RawPixel raw = {{color.r, color.g, color.b}, depth, stored_motion.x, stored_motion.y};
+  const CleanPixel clean = IngestPixel(conventions, raw);
+  findings = Findings(max(findings.peak, clean.peak), Both(findings.good, clean.good));
+  vec2 motion = vec2(clean.motion_x, clean.motion_y);
+  if (kOptions) {
+    const uint note = NoteSample(site.place, Clamp(color.a, 0, 1), motion);
+    group_memory[kNotesAt + site.slot / 4][site.slot % 4] = note;
+  }
+  const Texel texel = Texel(clean.color[0], clean.color[1], clean.color[2], clean.depth);
+  group_memory[site.slot] = uvec4(PackHalves(texel), WordOf(motion));
+}
+
+const int kThreads = kGroupSide * kGroupSide;
+
+void AddAnySamples(Window window, PixelConventions conventions, inout Findings findings) {
+  const int samples = window.size.x * window.size.y;
+  [[dont_unroll]] for (int first = 0; first < samples; first += kThreads) {
+    if (first + int(Thread()) < samples) {
+      const Site site = SiteOf(window, first + int(Thread()));
+      const uvec4 color = FetchPixel(op.color, site.place);
+      const uvec4 depth = FetchPixel(op.depth, site.place);
+      const uvec4 motion = FetchPixel(op.motion, MotionPlace(site.place));
+      AddSample(conventions, site, DecodePixel(op.color.format, color), DecodePixel(op.depth.format, depth).x,
+                DecodePixel(op.motion.format, motion).xy, findings);
+    }
+  }
+}
+
+// Colour and motion are then one word a pixel or two, and depth is a float.
+bool HasCommonFormats() {
+  const bool color = op.color.format == kRgba16F || op.color.format == kR11G11B10F;
+  const bool motion = op.motion.format == kRg16F || op.motion.format == kRg32F;
+  return color && motion && op.depth.format == kR32F && !GoesByBytes(op.color) && !GoesByBytes(op.motion) &&
+         !GoesByBytes(op.depth);
+}
+
+// A pixel's first word and its last. After a branch between two kinds of load, a compiler may wait for it.
+uvec2 FetchEnds(Image image, bool two_words, ivec2 place) {
+  const Image last = Image(image.address + (two_words ? 4 : 0), image.pitch, image.format);
+  const uint in_row = place.x << (two_words ? 3 : 2);
+  return uvec2(WordIn(AddressInRow(image, place.y, in_row)).value,
+               WordIn(AddressInRow(last, place.y, in_row)).value);
+}
+
+struct CommonSample {
+  Site site;
+  uvec2 color, motion;
+  float depth;
+};
+
+CommonSample FetchCommon(Site site) {
+  const ivec2 motion_place = MotionPlace(site.place);
+  return CommonSample(site, FetchEnds(op.color, op.color.format == kRgba16F, site.place),
+                      FetchEnds(op.motion, op.motion.format == kRg32F, motion_place),
+                      FloatOf(FetchAligned(WithFormat(op.depth, kR32F), site.place).x));
+}
+
+vec4 DecodeEither(uint format, uint one, uint other, uvec2 words) {
+  [[dont_flatten]] if (format == one)
+    return DecodePixel(one, words.xyxy);
+  return DecodePixel(other, words.xyxy);
+}
+
+void AddCommon(PixelConventions conventions, CommonSample own, inout Findings findings) {
+  AddSample(conventions, own.site, DecodeEither(op.color.format, kRgba16F, kR11G11B10F, own.color), own.depth,
+            DecodeEither(op.motion.format, kRg16F, kRg32F, own.motion).xy, findings);
+}
+
+// Two samples of each thread are on their way at once. From a ratio of 1.6 on, that is the whole window.
+void AddCommonSamples(Window window, PixelConventions conventions, inout Findings findings) {
+  const int samples = window.size.x * window.size.y;
+  int first = 0;
+  [[dont_unroll]] do {
+    const int index = first + int(Thread());
+    if (index < samples) {
+      const CommonSample earlier = FetchCommon(SiteOf(window, index));
+      if (index + kThreads < samples)
+        AddCommon(conventions, FetchCommon(SiteOf(window, index + kThreads)), findings);
+      AddCommon(conventions, earlier, findings);
+    }
+    first += 2 * kThreads;
+  } while (first < samples);
+}
+
 void FillWindow(Window window) {
   // Other groups may be raising `peak` and `repaired`. An older value of either only costs an atomic.
   const FrameState state = StateIn(op.state).value;
   const PixelConventions conventions = {
       state.gain,         op.motion_scale_x, op.motion_scale_y,      op.motion_offset_x,
       op.motion_offset_y, op.hdr != 0,       op.depth_inverted != 0, state.depth_is_distance != 0};
-  const int samples = window.size.x * window.size.y;
-  const float inverse_width = 1 / float(window.size.x);
-  float peak = 0;
-  bool good = state.repaired == 0;
-  [[dont_unroll]] for (int first = 0; first < samples; first += kGroupSide * kGroupSide) {
-    const int own = first + int(Thread());
-    if (own < samples) {
-      const int y = int((float(own) + 0.5) * inverse_width);
-      const ivec2 inside = ivec2(own - y * window.size.x, y);
-      const ivec2 place = Nearest(Size(op.sampling.render), window.first + inside);
-      float alpha;
-      const CleanPixel clean = IngestPixel(conventions, ReadPixel(place, alpha));
-      peak = max(peak, clean.peak);
-      good = good && clean.good;
-      vec2 motion = vec2(clean.motion_x, clean.motion_y);
-      const uint slot = inside.y * kWindowSide + inside.x;
-      if (kOptions) group_memory[kNotesAt + slot / 4][slot % 4] = NoteSample(place, alpha, motion);
-      group_memory[slot] = uvec4(
-          PackHalves(Texel(clean.color[0], clean.color[1], clean.color[2], clean.depth)), WordOf(motion));
-    }
-  }
-  if (peak > state.peak) RaisePeak(peak);
-  if (!good && state.repaired != kRepairCounted) CountRepair();
+  Findings findings = {0, true};
+  if (HasCommonFormats())
+    AddCommonSamples(window, conventions, findings);
+  else
+    AddAnySamples(window, conventions, findings);
+  if (findings.peak > state.peak) RaisePeak(findings.peak);
+  if ((!findings.good || state.repaired != 0) && state.repaired != kRepairCounted) CountRepair();
 }
 
 Surroundings ReadWindow(Window window, ivec2 quad) {
