@@ -26,10 +26,11 @@ const int kLevel2At = kLevel1At + 16 * kFineRowStride;
 const int kLevel3At = kLevel2At + 16 * kRowStride;
 const int kLevelsEnd = kLevel3At + 4 * kRowStride;
 
-// For as many samples as output pixels, the taps beyond them, and a jitter of a whole sample.
-const int kWindowSide = 2 * kGroupSide + 4;
+// For as many samples as output pixels, the taps beyond them, and a jitter of a whole sample. With its notes
+// it stays within 24 KiB too.
+const int kWindowSide = 2 * kGroupSide + 3;
 const int kNotesAt = kWindowSide * kWindowSide;
-const int kNotesEnd = kNotesAt + kNotesAt / 4;
+const int kNotesEnd = kNotesAt + (kNotesAt + 3) / 4;
 
 shared uvec4 group_memory[kOptions && kNotesEnd > kLevelsEnd ? kNotesEnd : kLevelsEnd];
 
