@@ -102,7 +102,10 @@ vec4 SaturateColor(vec4 p, float largest) {
 uvec4 EncodePixel(uint format, vec4 p) {
   uvec4 words = uvec4(0);
   [[dont_flatten]] if (format == kRgba16F) {
-    words.xy = PackHalves(f16vec4(SaturateColor(p, kLargestHalf)));
+    // Too large a value has become infinite.
+    const f16vec2 largest = f16vec2(kLargestHalf);
+    const f16vec2 red_green = Max(Min(f16vec2(p.rg), largest), -largest);
+    words.xy = PackHalves(f16vec4(red_green, Saturate(p.b, kLargestHalf), p.a));
   } else [[dont_flatten]] if (format == kRgba32F) {
     words = WordOf(SaturateColor(p, 3e38));
   } else [[dont_flatten]] if (format == kR11G11B10F) {
