@@ -28,12 +28,13 @@ ARGUMENTS(OnePassOp)
 #include "one_pass/warp.glsl"
 #include "one_pass/alpha.glsl"
 #include "one_pass/channels.glsl"
-#include "one_pass/coarse.glsl"
 #if defined(FRAGMENTS)
 #include "one_pass/fragments.glsl"
 #elif defined(MATRICES)
+#include "one_pass/coarse.glsl"
 #include "one_pass/matrices.glsl"
 #else
+#include "one_pass/coarse.glsl"
 #include "one_pass/tiles.glsl"
 #include "one_pass/halves.glsl"
 #endif

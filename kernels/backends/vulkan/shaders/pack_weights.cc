@@ -77,7 +77,8 @@ absl::StatusOr<std::vector<std::byte>> PackForShaders(const Network& network, Sh
   const Order fine = form.fragments ? ForFragments()
                      : matrices     ? ForMatrices(static_cast<int>(form.matrix_side))
                                     : Order{ForTiles};
-  const Order of_level[kCoarseLevels] = {fine, matrices ? fine : Order{ForPairs}, {ForPairs}};
+  const Order of_level[kCoarseLevels] = {fine, matrices ? fine : Order{ForPairs},
+                                         form.fragments ? fine : Order{ForPairs}};
   std::vector<uint16_t> halves(size_t{kWeightChunks} * kChunkHalves);
   halves[0] = (weights->IsSlim() ? kSlimWidth : kWidth) / kChunkHalves;
   Put(weights->first, fine, kFirstAt, halves);
