@@ -11,6 +11,9 @@ struct Shape {
   int places, stride, pairs;
 };
 
+// Counts `i` up to a number of a Shape. NVIDIA's compiler unrolls a loop only if its bound is a literal.
+#define UP_TO(i, count, most) [[unroll]] for (int i = 0; i < most; ++i) if (i < (count))
+
 // In words. RADV would carry each half through a loop on its own, and then move them together.
 struct Tile {
   uint words[16];
@@ -25,9 +28,9 @@ struct Inputs {
 Tile StartWithBias(Shape shape, uint bias_at, uint pair) {
   const DeviceAddress at = op.weights + (16 * bias_at + 4 * pair);
   Tile tile;
-  [[unroll]] for (int j = 0; j < shape.pairs; ++j) {
+  UP_TO(j, shape.pairs, 16) {
     const uint bias = shape.pairs < 4 ? WordIn(at + 4 * j).value : WeightsIn(at).chunks[j / 4][j % 4];
-    [[unroll]] for (int place = 0; place < shape.places; ++place)
+    UP_TO(place, shape.places, 4)
       tile.words[place * shape.pairs + j] = bias;
   }
   return tile;
@@ -35,7 +38,7 @@ Tile StartWithBias(Shape shape, uint bias_at, uint pair) {
 
 Inputs LoadInputs(Shape shape, uint at) {
   Inputs inputs;
-  [[unroll]] for (int place = 0; place < shape.places; ++place)
+  UP_TO(place, shape.places, 4)
     inputs.of[place] = group_memory[at + place * shape.stride];
   return inputs;
 }
@@ -46,16 +49,17 @@ DeviceAddress StripAt(uint strip, uint pair) { return WeightsAt(kStripChunks * s
 // for the one before it.
 void AddProducts(Shape shape, inout Tile sums, DeviceAddress at, int after, Inputs inputs) {
   const int turns = min(shape.pairs, 4);
-  [[unroll]] for (int first = 0; first < shape.pairs; first += turns) {
+  UP_TO(lap, shape.pairs / turns, 4) {
+    const int first = 4 * lap;
     [[unroll]] for (int part = Zero(); part < 2; ++part) {
       Chunk weights[4];
-      [[unroll]] for (int j = 0; j < turns; ++j)
+      UP_TO(j, turns, 4)
         weights[j] = LoadWeights(at, after + 2 * (first + j) + part);
       [[unroll]] for (int i = 0; i < 4; ++i) {
-        [[unroll]] for (int place = 0; place < shape.places; ++place) {
+        UP_TO(place, shape.places, 4) {
           const uvec2 four = part == 0 ? inputs.of[place].xy : inputs.of[place].zw;
           const f16vec2 twice = f16vec2(unpackFloat2x16(four[i / 2])[i % 2]);
-          [[unroll]] for (int j = 0; j < turns; ++j) {
+          UP_TO(j, turns, 4) {
             const int word = place * shape.pairs + first + j;
             const f16vec2 sum = unpackFloat2x16(sums.words[word]);
             sums.words[word] = packFloat2x16(fma(weights[j].pair[i], twice, sum));
@@ -72,7 +76,7 @@ uint ChunkOf(Shape shape, uint row_at, uint pair, int i) {
 }
 
 void AddRows(Shape shape, inout Tile sums, uint row_at, uint pair) {
-  [[unroll]] for (int i = 0; i < shape.places * shape.pairs; ++i) {
+  UP_TO(i, shape.places * shape.pairs, 16) {
     const uint at = ChunkOf(shape, row_at, pair, i);
     const uvec4 chunk = group_memory[at];
     const uint word = shape.pairs < 4 ? group_memory[at][pair % 4 + i % shape.pairs] : chunk[i % 4];
@@ -81,13 +85,13 @@ void AddRows(Shape shape, inout Tile sums, uint row_at, uint pair) {
 }
 
 Tile Relu(Shape shape, Tile tile) {
-  [[unroll]] for (int i = 0; i < shape.places * shape.pairs; ++i)
+  UP_TO(i, shape.places * shape.pairs, 16)
     tile.words[i] = packFloat2x16(Relu(unpackFloat2x16(tile.words[i])));
   return tile;
 }
 
 void StoreTile(Shape shape, uint row_at, uint pair, Tile tile) {
-  [[unroll]] for (int i = 0; i < shape.places * shape.pairs; ++i) {
+  UP_TO(i, shape.places * shape.pairs, 16) {
     const uint at = ChunkOf(shape, row_at, pair, i);
     if (shape.pairs < 4)
       group_memory[at][pair % 4 + i % shape.pairs] = tile.words[i];
