@@ -2,7 +2,8 @@
 
 f16, channels last, uniform random values. Ours come from `d4r-profile --sweep`, verified. The peers are
 PyTorch's calls with cudnn.benchmark on, replayed from a CUDA graph. On the CPU they run eagerly, in float32.
-A ratio is the peer's time over ours, so above 1 ours is faster.
+A ratio is the peer's time over ours, so above 1 ours is faster. Build with -DD4R_INSTANCES=profiler first:
+the default set has no fast instance for most of these shapes.
 """
 
 import argparse

@@ -74,7 +74,7 @@ TEST_F(UpscaleTest, WritesEveryFrameAndScoresWhatItWrote) {
 
 // The sample has no guides, so RR's floors are the trials of tests/engines/training.
 TEST_F(UpscaleTest, EachUpscalerReachesItsScoreOnTheSample) {
-  for (const auto& [engine, least] : {std::pair{"K", 27.0}, {"M", 27.1}, {"E", 26.5}, {"Q", 26.8}}) {
+  for (const auto& [engine, least] : {std::pair{"K", 27.2}, {"M", 27.2}, {"E", 26.7}, {"Q", 26.8}}) {
     const Json report = CtlJson({"upscale", clip::SampleClip(), "-o", folder / "out", "--engine", engine});
     EXPECT_GE(report.at("scores").back().at("ours").at("psnr").get<double>(), least) << engine;
   }

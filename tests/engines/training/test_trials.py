@@ -11,13 +11,7 @@ from tests.support.raw_engine import run_engine
 from tests.support.user import BUILD
 
 # What the shipped weights still miss. engines/weights/README.md says the same to users.
-MISSED = {
-    "K": {"subtitle"},
-    "E": {"subtitle"},
-    "M": {"subtitle"},  # so near its limit that another CPU's rounding may cross it
-    "Q": {"subtitle"},
-    "RR": {"still", "cut", "sparse_light", "screen"},
-}
+MISSED = {"K": {"subtitle"}, "Q": {"subtitle"}}
 
 
 @functools.cache
