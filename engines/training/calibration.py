@@ -17,6 +17,7 @@ from .scenes import Sequences
 # The geometric mean over the pixels of a new history. At 1 a still picture drifts; more makes it softer.
 FIRST_FRAME_WEIGHT = 1.4
 NEAR_ENOUGH = 0.05  # doublings; so a second call changes nothing
+MOST_PASSES = 4  # one falls short where the control is at its limit
 
 
 @torch.no_grad()
@@ -31,11 +32,12 @@ def first_frame_weight(model: Engine, sequences: Sequences) -> float:
 @torch.no_grad()
 def calibrate(model: Engine, sequences: Sequences) -> None:
     """Makes first frames weigh about FIRST_FRAME_WEIGHT, and leaves the pictures nearly the same."""
-    doublings = math.log2(FIRST_FRAME_WEIGHT / first_frame_weight(model, sequences))
-    if abs(doublings) < NEAR_ENOUGH:
-        return
-    model.control_layer().bias[temporal.TRUST_CONTROL] += doublings
-    # The network sees the logarithm of the weights, which must not seem to have moved.
-    for layer in model.feature_layers():
-        sensitivity = layer.weight[:, temporal.WEIGHT_FEATURES].sum(1)
-        layer.bias.sub_(temporal.WEIGHT_FEATURE_SLOPE * doublings * sensitivity)
+    for _ in range(MOST_PASSES):
+        doublings = math.log2(FIRST_FRAME_WEIGHT / first_frame_weight(model, sequences))
+        if abs(doublings) < NEAR_ENOUGH:
+            return
+        model.control_layer().bias[temporal.TRUST_CONTROL] += doublings
+        # The network sees the logarithm of the weights, which must not seem to have moved.
+        for layer in model.feature_layers():
+            sensitivity = layer.weight[:, temporal.WEIGHT_FEATURES].sum(1)
+            layer.bias.sub_(temporal.WEIGHT_FEATURE_SLOPE * doublings * sensitivity)

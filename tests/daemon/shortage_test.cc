@@ -86,13 +86,17 @@ TEST_F(ShortageTest, ALogThatNobodyReadsLosesLinesAndSaysHowMany) {
   ASSERT_TRUE(Eventually([&] { return ServesANewGame(); }));
   for (int i = 0; i < 10; ++i) EXPECT_TRUE(ServesANewGame());
 
-  std::string text(4096, 0);
-  while (read(reader.get(), text.data(), text.size()) > 0) {
-  }
+  // The last client's leaving may be logged as soon as there is room.
+  std::string text;
+  const auto drain = [&] {
+    for (char letter = 0; read(reader.get(), &letter, 1) == 1;) text += letter;
+  };
+  drain();
   daemon_.Signal(SIGTERM);
   EXPECT_EQ(daemon_.Wait(), 0);
-  ASSERT_GT(read(reader.get(), text.data(), text.size()), 0);
-  EXPECT_THAT(text.c_str(), testing::ContainsRegex("^d4rd: 2[0-9] lines left out\nd4rd: "));
+  drain();
+  text.erase(0, text.find_first_not_of('.'));
+  EXPECT_THAT(text, testing::ContainsRegex("^d4rd: 2[0-9] lines left out\nd4rd: "));
 }
 
 TEST_F(ShortageTest, AnyNumberOfDescriptorsCostsOnlyTheCall) {
