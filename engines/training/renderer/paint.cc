@@ -32,7 +32,6 @@ namespace {
 
 constexpr int kSprites = 10;
 constexpr int kReferenceTaps = 4;  // along a side
-constexpr int kSampleChannels = sizeof(GameSample) / sizeof(float);
 
 struct Events {
   Vec light;

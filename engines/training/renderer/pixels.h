@@ -13,6 +13,7 @@ struct GameSample {
   Motion motion;
   float inverted_depth;
 };
+constexpr int kSampleChannels = sizeof(GameSample) / sizeof(float);
 
 struct Guides {
   Vec albedo, specular_albedo, normal;

@@ -100,7 +100,6 @@ D4R_TRACE void RenderSample(const Job& job, const Moment& moment, int frame, int
   const uint32_t seed = Scramble(PixelSeed(sequence, x, y) + frame % job.frames + 1);
   GameSample sample = SampleAt(moment, sight, sequence.paths, seed);
   sample.color = NotNegative(sample.color);
-  constexpr int kSampleChannels = sizeof(GameSample) / sizeof(float);
   Half* to = job.samples + job.channels * PixelIndex(job.render_side, frame, x, y);
   Store(sample, to);
   if (job.channels > kSampleChannels) Store(GuidesAt(moment, sight), to + kSampleChannels);
